@@ -1,0 +1,1 @@
+"""Corpora: the container, named collections and planted-topic toys."""

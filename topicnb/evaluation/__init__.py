@@ -1,0 +1,1 @@
+"""Scores. They take arrays and word lists, and import no model."""

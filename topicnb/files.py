@@ -1,0 +1,50 @@
+"""The data folder, downloads into it, and writes that are all or nothing."""
+
+import os
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import pooch
+
+FilePath = str | os.PathLike[str]
+
+
+def data_folder() -> Path:
+    """Return `TOPICNB_DATA` if it is set, else the user's cache folder."""
+    folder = os.environ.get("TOPICNB_DATA") or pooch.os_cache("topicnb")
+    return Path(folder).expanduser()
+
+
+@contextmanager
+def replacing(path: FilePath) -> Iterator[Path]:
+    """Yield a scratch path, which becomes `path` only if all goes well."""
+    target = Path(path).expanduser().resolve()
+    target.parent.mkdir(parents=True, exist_ok=True)
+    scratch = target.with_name(f".{uuid.uuid4().hex}.part")
+    try:
+        yield scratch
+        scratch.replace(target)
+    finally:
+        scratch.unlink(missing_ok=True)
+
+
+def download(url: str, sha256: str, name: str) -> Path:
+    """Return the data folder's file `name`, fetching it first if absent."""
+    folder = data_folder()
+    if (folder / name).exists():
+        if pooch.file_hash(str(folder / name)) != sha256:
+            raise OSError(
+                f"{folder / name} is damaged or is another file: its SHA-256 "
+                f"is not {sha256}. Remove it, and it will be fetched again."
+            )
+        return folder / name
+    try:
+        return Path(pooch.retrieve(url, sha256, name, folder))
+    except (OSError, ValueError) as error:  # ValueError: a wrong checksum
+        raise OSError(
+            f"Could not download {url} ({error}). Check your connection and "
+            f"try again, or fetch it by hand and save it as {folder / name}. "
+            "Set TOPICNB_DATA to use another folder."
+        ) from error

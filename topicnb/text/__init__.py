@@ -1,0 +1,1 @@
+"""From text to numbers: tokens, vocabulary, TF-IDF and word vectors."""

@@ -1,0 +1,96 @@
+"""Split text into words, in any script that puts spaces between them."""
+
+import unicodedata
+from collections.abc import Iterable, Mapping, Sequence
+
+import numpy as np
+import pandas as pd
+import regex
+from scipy import sparse
+from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
+
+from topicnb.checks import check_choice
+
+Document = str | Sequence[str]  # raw text, or ready tokens
+
+# Letters and digits, with their marks (Hindi's vowel signs are marks) and
+# the two joiners that Persian and Indic scripts use inside a word.
+WORD = regex.compile(r"[\p{L}\p{N}][\p{L}\p{M}\p{N}\u200c\u200d]*")
+UNSPACED = regex.compile(
+    r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]"
+)
+# What an apostrophe leaves of "don't" and its kin.
+CONTRACTIONS = """aren couldn didn doesn don hadn hasn isn ll re shouldn ve
+    wasn weren wouldn"""
+
+
+def tokenize(text: str) -> list[str]:
+    """Return the lower-cased words of a text, without bare numbers."""
+    text = unicodedata.normalize("NFKC", text)  # one spelling of "é"
+    text = text.replace("\N{SOFT HYPHEN}", "")
+    text = text.replace("İ", "i").lower()  # lower() alone leaves a stray dot
+    return [word for word in WORD.findall(text) if not word.isnumeric()]
+
+
+def stop_words(language: str = "english") -> set[str]:
+    """Return a stop list, as a set that you may read and edit.
+
+    The English list is scikit-learn's, plus the stems of contractions. It
+    holds some words that may matter to you, such as "bill" and "interest".
+    """
+    check_choice("The stop list's language", language, ["english"])
+    return set(ENGLISH_STOP_WORDS) | set(CONTRACTIONS.split())
+
+
+def as_documents(documents: Iterable[Document]) -> list[Document]:
+    """Check a collection of documents; a missing one becomes empty text."""
+    if isinstance(documents, str | bytes):
+        raise TypeError(
+            "Expected a list of documents, but got a single string. "
+            "For one document, write [text]."
+        )
+    if isinstance(documents, pd.DataFrame | Mapping):
+        raise TypeError(
+            "Expected a list of documents, but got a whole table. "
+            "Pass its text column, such as table['text']."
+        )
+    if sparse.issparse(documents):
+        raise TypeError(
+            "Expected texts or lists of tokens, but got a matrix, whose "
+            "columns could be any words. Pass the documents themselves."
+        )
+    if not isinstance(documents, Iterable):
+        raise TypeError(
+            f"Expected a list of documents, but got {type(documents).__name__}"
+            ". Pass a list of strings, such as corpus.texts."
+        )
+    return [_as_document(row, item) for row, item in enumerate(documents)]
+
+
+def _as_document(row: int, item: object) -> Document:
+    if isinstance(item, str):
+        return item
+    if isinstance(item, list | tuple | np.ndarray):
+        if all(isinstance(token, str) for token in item):
+            return list(item)
+    elif pd.api.types.is_scalar(item) and pd.isna(item):
+        return ""
+    raise TypeError(
+        f"Document {row} is {item!r:.60}, which is neither a string nor a "
+        "list of strings. Pass texts or ready tokens, not counts or numbers."
+    )
+
+
+def check_spaced(texts: Sequence[str]) -> None:
+    """Refuse texts that are mostly in a script written without spaces."""
+    wide = " ".join(text for text in texts if not text.isascii())
+    unspaced = len(UNSPACED.findall(wide))
+    if unspaced and 2 * unspaced > sum(
+        sum(map(str.isalpha, text)) for text in texts
+    ):
+        raise ValueError(
+            "These documents are mostly in a script with no spaces between "
+            "words, such as Chinese, Japanese or Thai. Pass lists of ready "
+            "tokens, or Vocabulary(tokenizer=...) with a function that "
+            "splits a text into words."
+        )

@@ -1,0 +1,117 @@
+"""Read word vectors: GloVe by name, or a GloVe or word2vec file."""
+
+import io
+import zipfile
+from collections.abc import Iterable
+from itertools import chain, islice
+from pathlib import Path
+from statistics import mode
+
+import numpy as np
+import smart_open
+from gensim.models import KeyedVectors
+
+from topicnb.files import FilePath, data_folder, download, replacing
+
+GLOVE_NAMES = ("glove-50", "glove-100", "glove-200", "glove-300")
+GLOVE_URL = "https://nlp.stanford.edu/data/glove.6B.zip"
+GLOVE_SHA256 = (
+    "617afb2fe6cbd085c235baf7a465b96f4112bd7f7ccb2b2cbd649fed9cbcf2fb"
+)
+
+
+def load_vectors(source: FilePath) -> KeyedVectors:
+    """Load word vectors by name or from a file.
+
+    Args:
+        source: "glove-50", "glove-100", "glove-200" or "glove-300" for
+            GloVe 6B (Pennington et al. 2014), an 860 MB download on first
+            use. Or a path: text with or without word2vec's header line,
+            word2vec's binary ".bin", either of them gzipped, or ".npz"
+            with the arrays "words" and "vectors".
+    """
+    path = Path(source).expanduser()
+    if source in GLOVE_NAMES:
+        path = data_folder() / f"{source}.npz"
+        if not path.exists():
+            _fetch_glove(str(source).removeprefix("glove-"), path)
+    if not path.is_file():
+        raise FileNotFoundError(
+            f"{str(source)!r} is neither a file of word vectors nor one of "
+            f"the names {', '.join(GLOVE_NAMES)}."
+        )
+    if path.suffix == ".npz":
+        with np.load(path) as arrays:
+            return keyed(arrays["words"].tolist(), arrays["vectors"])
+    if path.name.lower().endswith((".bin", ".bin.gz")):
+        return KeyedVectors.load_word2vec_format(str(path), binary=True)
+    try:
+        with smart_open.open(path, encoding="utf-8-sig") as lines:
+            return _read_text(lines, str(path))
+    except UnicodeDecodeError as error:
+        raise ValueError(
+            f"{path} is not UTF-8 text. Save it as UTF-8; or, if it is in "
+            "word2vec's binary format, give it a name that ends in .bin."
+        ) from error
+
+
+def keyed(words: list[str], vectors: np.ndarray) -> KeyedVectors:
+    """Pair words with the rows of a matrix."""
+    table = KeyedVectors(vectors.shape[1])
+    table.add_vectors(words, vectors.astype(np.float32, copy=False))
+    return table
+
+
+def _fetch_glove(size: str, path: Path) -> None:
+    archive = download(GLOVE_URL, GLOVE_SHA256, "glove.6B.zip")
+    name = f"glove.6B.{size}d.txt"
+    with zipfile.ZipFile(archive) as files, files.open(name) as file:
+        table = _read_text(io.TextIOWrapper(file, encoding="utf-8"), name)
+    with replacing(path) as scratch, scratch.open("wb") as out:
+        np.savez(out, words=table.index_to_key, vectors=table.vectors)
+
+
+def _read_text(lines: Iterable[str], name: str) -> KeyedVectors:
+    """Each row is a token, which may hold spaces, and then its values."""
+    # Bytes split at ASCII white space only; a token may hold other kinds.
+    split = (line.encode().split() for line in lines)
+    rows = ((n, fields) for n, fields in enumerate(split, start=1) if fields)
+    head = list(islice(rows, 100))
+    promised = None
+    if head and len(head[0][1]) == 2 and b"".join(head[0][1]).isdigit():
+        promised, size = map(int, head.pop(0)[1])  # word2vec's header
+    else:
+        size = mode([len(fields) - 1 for _, fields in head] or [0])
+    if not head or size < 1:
+        raise ValueError(
+            f"{name} holds no word vectors: each line should be a word and "
+            "its numbers, with spaces between them."
+        )
+
+    vectors: dict[str, np.ndarray] = {}
+    n_rows = 0
+    for number, fields in chain(head, rows):
+        token, values = fields[:-size], _numbers(fields[-size:])
+        spill = len(token) > 1 and b"." in token[-1]
+        if not token or values is None or spill and _numbers(token[-1:]):
+            raise ValueError(
+                f"{name}, line {number}: expected a word and {size} finite "
+                f"numbers, but found {len(fields)} fields, starting with "
+                f"{fields[0].decode()!r}. Repair or remove that line."
+            )
+        vectors.setdefault(b" ".join(token).decode(), np.array(values, "f4"))
+        n_rows += 1
+    if promised is not None and n_rows < promised:
+        raise ValueError(
+            f"{name} is cut short: its header promises {promised} words, "
+            f"but it holds {n_rows}. Fetch it again, or correct the header."
+        )
+    return keyed(list(vectors), np.stack(list(vectors.values())))
+
+
+def _numbers(fields: list[bytes]) -> list[float] | None:
+    try:
+        values = list(map(float, fields))
+    except ValueError:
+        return None
+    return values if np.isfinite(sum(values)) else None

@@ -1,0 +1,1 @@
+"""Topic models, all under the contract of `base.TopicModel`."""

@@ -1,0 +1,193 @@
+"""BAT (Wang et al. 2020) as an estimator."""
+
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+import torch
+from scipy import sparse
+from torch import Tensor
+from torch.optim import Adam
+
+from topicnb.checks import check_count, check_number
+from topicnb.text.tfidf import tfidf
+from topicnb.text.tokens import Document
+from topicnb.text.vocabulary import Vocabulary
+from topicnb.topics.base import Losses, TopicModel
+from topicnb.topics.batches import Documents
+from topicnb.topics.gaussian import GaussianGenerator
+from topicnb.topics.networks import Critic, Encoder, Generator, Pair
+from topicnb.topics.neural import choose_device, evaluating, seeded
+from topicnb.topics.training import (
+    Generate,
+    Networks,
+    Sampler,
+    Terms,
+    algorithm_1,
+)
+
+
+class BAT(TopicModel):
+    """The Bidirectional Adversarial Topic model.
+
+    Args:
+        n_topics: K.
+        alpha: The Dirichlet prior's parameter. None means 1 / K.
+        hidden_size: S, in all three networks.
+        leak: The slope of LeakyReLU below zero.
+        n_iterations: Updates of the encoder and generator.
+        n_critic: Updates of the critic for each of those, n_d.
+        batch_size: m.
+        clip: The bound on the critic's weights, c; 0 silences the critic.
+        learning_rate: Adam's step size.
+        betas: Adam's decay rates.
+        vocabulary: Which words to keep. None means `Vocabulary()`.
+        random_state: A seed, which gives the same model again on the same
+            CPU with the same number of threads.
+        device: Where to train: "auto", "cpu" or "cuda".
+        progress: Whether to show a progress bar.
+
+    Attributes:
+        networks_: The `encoder`, `generator` and `critic`, on the CPU.
+    """
+
+    networks_: Networks
+
+    def __init__(
+        self,
+        n_topics: int = 20,
+        *,
+        alpha: float | None = None,  # ours: the paper gives no value
+        hidden_size: int = 100,  # ours
+        leak: float = 0.01,  # ours
+        n_iterations: int = 5000,  # ours
+        n_critic: int = 5,  # paper, Sec. 3.3, as are the next four
+        batch_size: int = 64,
+        clip: float = 0.01,
+        learning_rate: float = 1e-4,
+        betas: tuple[float, float] = (0.5, 0.999),
+        vocabulary: Vocabulary | None = None,
+        random_state: int | None = None,
+        device: str = "auto",
+        progress: bool = True,
+    ) -> None:
+        self.n_topics = n_topics
+        self.alpha = alpha
+        self.hidden_size = hidden_size
+        self.leak = leak
+        self.n_iterations = n_iterations
+        self.n_critic = n_critic
+        self.batch_size = batch_size
+        self.clip = clip
+        self.learning_rate = learning_rate
+        self.betas = betas
+        self.vocabulary = vocabulary
+        self.random_state = random_state
+        self.device = device
+        self.progress = progress
+
+    def _weigh(self, counts: sparse.csr_matrix) -> sparse.csr_matrix:
+        return tfidf(counts, self.vocabulary_.idf_)
+
+    def _start(
+        self,
+        d: sparse.csr_matrix,
+        documents: list[Document],
+        rng: np.random.Generator,
+    ) -> Iterator[Losses]:
+        device = choose_device(self.device)
+        vectors = self._word_vectors(documents, rng)
+        self.networks_ = self._build(vectors, rng).to(device)  # line 1
+        alpha = np.full(self.n_topics, self.alpha or 1 / self.n_topics)
+        sample = Sampler(Documents(d, device), alpha, self.batch_size, rng)
+        return self._train(d, sample)
+
+    def _train(
+        self, d: sparse.csr_matrix, sample: Sampler
+    ) -> Iterator[Losses]:
+        adam_d, adam_eg = self._optimizers()
+        return algorithm_1(
+            self.networks_, sample, adam_d, adam_eg, self.n_critic, self.clip
+        )
+
+    def _topics(self) -> np.ndarray:
+        """Eq. 12: a topic is the document made from that topic alone."""
+        with evaluating(self.networks_) as device:
+            K = self.networks_.encoder.output.out_features
+            phi = self.networks_.generator(torch.eye(K, device=device))
+        return phi.cpu().double().numpy()
+
+    def _infer(self, d: sparse.csr_matrix) -> np.ndarray:
+        """Eq. 13: a document's mixture is one pass through the encoder."""
+        with evaluating(self.networks_) as device:
+            d_r = Documents(d, device).take(np.arange(d.shape[0]))
+            return self.networks_.encoder(d_r).cpu().double().numpy()
+
+    def _word_vectors(
+        self, documents: list[Document], rng: np.random.Generator
+    ) -> np.ndarray | None:
+        """A vector for each word, if the generator is to be Gaussian."""
+        return None
+
+    def _generator(
+        self, vectors: np.ndarray | None
+    ) -> Generator | GaussianGenerator:
+        V = len(self.vocabulary_.words)
+        return Generator(self.n_topics, self.hidden_size, V, self.leak)
+
+    def _build(
+        self, vectors: np.ndarray | None, rng: np.random.Generator
+    ) -> Networks:
+        V, S, K = len(self.vocabulary_.words), self.hidden_size, self.n_topics
+        with seeded(rng):
+            return Networks(
+                Encoder(V, S, K, self.leak),
+                self._generator(vectors),
+                Critic(K, V, S, self.leak),
+            )
+
+    def _rates(self) -> tuple[float, float, float]:
+        """The learning rates of the critic, encoder and generator."""
+        return self.learning_rate, self.learning_rate, self.learning_rate
+
+    def _optimizers(self) -> tuple[Adam, Adam]:
+        nets = self.networks_
+        d, e, g = (
+            {"params": network.parameters(), "lr": rate}
+            for network, rate in zip(
+                [nets.critic, nets.encoder, nets.generator],
+                self._rates(),
+                strict=True,
+            )
+        )
+        betas = float(self.betas[0]), float(self.betas[1])
+        adam = partial(Adam, betas=betas, fused=True)
+        return adam([d]), adam([e, g])
+
+    def _finish(self) -> None:
+        self.networks_.zero_grad()
+        self.networks_.cpu().eval()
+
+    def _arrays(self) -> dict[str, np.ndarray]:
+        state = self.networks_.state_dict()
+        return {name: value.cpu().numpy() for name, value in state.items()}
+
+    def _restore(self, arrays: dict[str, np.ndarray]) -> None:
+        vectors = arrays.get("generator.e")
+        self.networks_ = self._build(vectors, np.random.default_rng(0)).eval()
+        state = {name: torch.from_numpy(x) for name, x in arrays.items()}
+        self.networks_.load_state_dict(state)
+
+    def _check_settings(self) -> None:
+        super()._check_settings()
+        check_count("hidden_size", self.hidden_size)
+        check_count("n_critic", self.n_critic)
+        check_count("batch_size", self.batch_size, least=2)
+        check_number("leak", self.leak, zero=True, most=1)
+        check_number("clip", self.clip, zero=True)
+        check_number("learning_rate", self.learning_rate)
+        if self.alpha is not None:
+            check_number("alpha", self.alpha)
+        if np.shape(self.betas) != (2,):
+            raise ValueError(f"betas must be a pair; got {self.betas!r}.")
+        choose_device(self.device)

@@ -1,0 +1,107 @@
+"""Notice when training cannot work, or has not, and say what to try."""
+
+import math
+import warnings
+from collections.abc import Mapping
+from typing import SupportsFloat
+
+import numpy as np
+import pandas as pd
+from sklearn.metrics.pairwise import cosine_similarity
+
+
+class EmptyDocumentWarning(UserWarning):
+    """Some documents hold no word that the model can use."""
+
+
+class CollapseWarning(UserWarning):
+    """The topics, or the documents' mixtures, are nearly all alike."""
+
+
+class InterruptedWarning(UserWarning):
+    """Training was stopped by hand."""
+
+
+class History:
+    """The losses of each iteration. The first that is not finite raises."""
+
+    def __init__(self) -> None:
+        self.rows: list[dict[str, float]] = []
+        self.unread: list[Mapping[str, SupportsFloat]] = []
+
+    def append(self, losses: Mapping[str, SupportsFloat]) -> None:
+        """Record one iteration."""
+        self.unread.append(losses)
+        # Reading a number from a GPU waits for it, so do that seldom.
+        on_cpu = all(getattr(x, "is_cpu", True) for x in losses.values())
+        if on_cpu or len(self.unread) == 100:
+            self._read()
+
+    def table(self) -> pd.DataFrame:
+        """Return the losses so far, a row an iteration."""
+        self._read()
+        return history_table(pd.DataFrame(self.rows))
+
+    def _read(self) -> None:
+        unread, self.unread = self.unread, []
+        for losses in unread:
+            row = {name: float(value) for name, value in losses.items()}
+            if not all(map(math.isfinite, row.values())):
+                raise FloatingPointError(
+                    f"Training diverged at iteration {len(self.rows) + 1}, "
+                    f"where the losses were {row}. Lower the learning rate."
+                )
+            self.rows.append(row)
+
+
+def history_table(losses: pd.DataFrame) -> pd.DataFrame:
+    """Number the rows of a table of losses from 1."""
+    return losses.set_axis(pd.RangeIndex(1, len(losses) + 1, name="iteration"))
+
+
+def check_enough(n_topics: int, n_words: int, usable: np.ndarray) -> None:
+    """Refuse a corpus that is too small for the number of topics."""
+    if n_topics > n_words:
+        raise ValueError(
+            f"n_topics is {n_topics}, but the vocabulary has only {n_words} "
+            "words. Lower n_topics, or keep more words: lower min_docs, or "
+            "raise max_words or max_share, in Vocabulary."
+        )
+    if usable.sum() < 2:
+        raise ValueError(
+            f"Only {usable.sum()} of these {len(usable)} documents have a "
+            "word that tells them from the rest: a word in every document "
+            "weighs 0. Add documents that differ, or lower min_docs."
+        )
+
+
+def warn_if_empty(usable: np.ndarray, consequence: str) -> None:
+    """Report the documents that have no usable word."""
+    if len(rows := np.flatnonzero(~usable)):
+        shown = ", ".join(map(str, rows[:5])) + ", ..." * (len(rows) > 5)
+        warnings.warn(
+            f"{len(rows)} of {len(usable)} documents have no usable word "
+            f"(rows {shown}). {consequence}",
+            EmptyDocumentWarning,
+            stacklevel=4,
+        )
+
+
+def warn_if_collapsed(phi: np.ndarray, theta: np.ndarray) -> None:
+    """Report twin topics, or one topic that takes nearly every document."""
+    problems = []
+    twins = np.argwhere(np.triu(cosine_similarity(phi), k=1) > 0.95)
+    if len(twins):
+        problems.append(
+            f"{len(np.unique(twins))} topics are nearly identical to another, "
+            f"such as {twins[0, 0]} and {twins[0, 1]}."
+        )
+    shares = np.bincount(theta.argmax(axis=1)) / len(theta)
+    if shares.max() > 0.9:
+        problems.append(
+            f"Topic {shares.argmax()} takes {shares.max():.0%} of documents."
+        )
+    if problems:
+        advice = "Try more iterations, fewer topics or another random_state."
+        message = " ".join([*problems, advice])
+        warnings.warn(message, CollapseWarning, stacklevel=3)

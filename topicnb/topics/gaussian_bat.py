@@ -1,0 +1,147 @@
+"""Gaussian-BAT (Wang et al. 2020) as an estimator: BAT, with another G."""
+
+import os
+
+import numpy as np
+import torch
+from gensim.models import KeyedVectors
+
+from topicnb.checks import check_count, check_number
+from topicnb.files import FilePath
+from topicnb.text.tokens import Document
+from topicnb.text.vector_files import keyed, load_vectors
+from topicnb.text.vectors import look_up, train_vectors
+from topicnb.text.vocabulary import Vocabulary
+from topicnb.topics.bat import BAT
+from topicnb.topics.gaussian import GaussianGenerator
+from topicnb.topics.networks import Generator
+
+Embeddings = FilePath | KeyedVectors | None
+
+
+class WordVectorBAT(BAT):
+    """A BAT that has a Gaussian generator whenever it has word vectors."""
+
+    embeddings: Embeddings
+    rank: int | None
+
+    @property
+    def word_vectors_(self) -> np.ndarray:
+        """The vocabulary's vectors, centred and at unit variance: (V, E)."""
+        return self._gaussians().e.cpu().numpy()
+
+    @property
+    def means_(self) -> np.ndarray:
+        """Each topic's mean among `word_vectors_`: (K, E)."""
+        return self._gaussians().mu.detach().cpu().numpy()
+
+    @property
+    def precisions_(self) -> np.ndarray:
+        """The inverse of each topic's covariance: (K, E, E)."""
+        return self._gaussians().precision.matrices().detach().cpu().numpy()
+
+    def _gaussians(self) -> GaussianGenerator:
+        if not isinstance(self.networks_.generator, GaussianGenerator):
+            raise AttributeError("This model was fitted without embeddings.")
+        return self.networks_.generator
+
+    def _word_vectors(
+        self, documents: list[Document], rng: np.random.Generator
+    ) -> np.ndarray | None:
+        words, table = self.vocabulary_.words, self.embeddings
+        if table is None:
+            tokens = self.vocabulary_.tokenize(documents)
+            table = train_vectors(tokens, words, int(rng.integers(2**31)))
+        elif not isinstance(table, KeyedVectors):
+            table = load_vectors(table)
+        return look_up(words, table, rng)
+
+    def _generator(
+        self, vectors: np.ndarray | None
+    ) -> Generator | GaussianGenerator:
+        if vectors is None:
+            return super()._generator(vectors)
+        e = torch.from_numpy(vectors)
+        return GaussianGenerator(self.n_topics, e, self.rank)
+
+    def _restore(self, arrays: dict[str, np.ndarray]) -> None:
+        super()._restore(arrays)
+        if isinstance(self.embeddings, dict):  # it was a KeyedVectors
+            self.embeddings = keyed(self.vocabulary_.words, self.word_vectors_)
+
+    def _check_settings(self) -> None:
+        super()._check_settings()
+        if self.rank is not None:
+            check_count("rank", self.rank, least=0)
+        allowed = str | os.PathLike | KeyedVectors | None
+        if not isinstance(self.embeddings, allowed):
+            raise TypeError(
+                "embeddings must be a name such as 'glove-100', a path, "
+                "gensim's KeyedVectors (a Word2Vec model's .wv) or None; "
+                f"got {type(self.embeddings).__name__}."
+            )
+
+
+class GaussianBAT(WordVectorBAT):
+    """BAT with each topic a Gaussian among word vectors.
+
+    Args:
+        n_topics: K.
+        embeddings: A name or path for `load_vectors`, or gensim's
+            KeyedVectors. None trains word2vec on the documents.
+        rank: None gives each topic a full covariance, as in the paper.
+            A number, such as 10, gives the cheaper form: a precision that
+            is diagonal plus that rank.
+        gaussian_learning_rate: Adam's step size for the Gaussians.
+
+    The other arguments are those of `BAT`.
+    """
+
+    def __init__(
+        self,
+        n_topics: int = 20,
+        *,
+        embeddings: Embeddings = None,
+        rank: int | None = None,
+        gaussian_learning_rate: float = 1e-3,  # ours: the paper has 1e-4
+        alpha: float | None = 0.02,  # ours: the paper gives no value
+        hidden_size: int = 200,  # ours
+        leak: float = 0.01,  # ours
+        n_iterations: int = 4000,  # ours
+        n_critic: int = 5,  # paper, Sec. 3.3, as are the next four
+        batch_size: int = 64,
+        clip: float = 0.01,
+        learning_rate: float = 1e-4,
+        betas: tuple[float, float] = (0.5, 0.999),
+        vocabulary: Vocabulary | None = None,
+        random_state: int | None = None,
+        device: str = "auto",
+        progress: bool = True,
+    ) -> None:
+        super().__init__(
+            n_topics,
+            alpha=alpha,
+            hidden_size=hidden_size,
+            leak=leak,
+            n_iterations=n_iterations,
+            n_critic=n_critic,
+            batch_size=batch_size,
+            clip=clip,
+            learning_rate=learning_rate,
+            betas=betas,
+            vocabulary=vocabulary,
+            random_state=random_state,
+            device=device,
+            progress=progress,
+        )
+        self.embeddings = embeddings
+        self.rank = rank
+        self.gaussian_learning_rate = gaussian_learning_rate
+
+    def _rates(self) -> tuple[float, float, float]:
+        rate = self.learning_rate
+        return rate, rate, self.gaussian_learning_rate
+
+    def _check_settings(self) -> None:
+        super()._check_settings()
+        check_number("gaussian_learning_rate", self.gaussian_learning_rate)

@@ -1,0 +1,135 @@
+"""A model as one safetensors file: arrays, and a JSON description.
+
+Nothing in the file is code, and nothing is unpickled.
+"""
+
+import json
+import os
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+import safetensors.numpy
+from gensim.models import KeyedVectors
+
+from topicnb.files import FilePath, replacing
+from topicnb.text.vocabulary import Tokenizer, Vocabulary
+from topicnb.topics.diagnostics import history_table
+
+if TYPE_CHECKING:
+    from topicnb.topics.base import TopicModel
+
+FORMAT_VERSION = 1
+
+
+def save(model: "TopicModel", path: FilePath) -> None:
+    """Write a fitted model. An earlier file survives any failure."""
+    vocabulary = model.vocabulary_
+    description = {
+        "format_version": FORMAT_VERSION,
+        "model": type(model).__name__,
+        "settings": model._fitted_settings,
+        "vocabulary": vocabulary,
+        "words": vocabulary.words,
+        "history": list(model.history_.columns),
+    }
+    arrays = {
+        "idf": vocabulary.idf_,
+        "components": model.components_,
+        "history": model.history_.to_numpy(),
+        "empty_documents": model.empty_documents_,
+        **{f"own.{name}": array for name, array in model._arrays().items()},
+    }
+    contents = safetensors.numpy.save(
+        {name: np.asarray(array, order="C") for name, array in arrays.items()},
+        metadata={"topicnb": json.dumps(description, default=_to_json)},
+    )
+    with replacing(path) as scratch:
+        scratch.write_bytes(contents)
+
+
+def load(
+    path: FilePath,
+    models: Mapping[str, type["TopicModel"]],
+    tokenizer: Tokenizer | None,
+) -> "TopicModel":
+    """Read a file that `save` wrote, as one of the classes in `models`."""
+    description, arrays = _read(Path(path).expanduser())
+    if description["model"] not in models:
+        raise ValueError(
+            f"{path} holds a {description['model']}, which this version of "
+            "topicnb does not have. Upgrade topicnb."
+        )
+    if bool(description["vocabulary"]["tokenizer"]) != (tokenizer is not None):
+        raise ValueError(
+            f"{path} was trained with the built-in tokeniser; pass none."
+            if tokenizer is not None
+            else f"{path} was trained with a custom tokeniser, which is code "
+            "and was not saved. Pass the same one: load(path, tokenizer=...)."
+        )
+
+    def as_vocabulary(settings: dict[str, Any]) -> Vocabulary:
+        return Vocabulary(**settings | {"tokenizer": tokenizer})
+
+    settings = {  # JSON spells a tuple as a list
+        name: tuple(value) if isinstance(value, list) else value
+        for name, value in description["settings"].items()
+    }
+    if settings["vocabulary"] is not None:
+        settings["vocabulary"] = as_vocabulary(settings["vocabulary"])
+    model = models[description["model"]](**settings)
+    model.vocabulary_ = as_vocabulary(description["vocabulary"])
+    model.vocabulary_.words = description["words"]
+    model.vocabulary_.idf_ = arrays["idf"]
+    model.components_ = arrays["components"]
+    model.empty_documents_ = arrays["empty_documents"]
+    losses = pd.DataFrame(arrays["history"], columns=description["history"])
+    model.history_, model.n_iter_ = history_table(losses), len(losses)
+    model._restore({
+        name.removeprefix("own."): array
+        for name, array in arrays.items()
+        if name.startswith("own.")
+    })  # fmt: skip
+    model._fitted_settings = model.get_params(deep=False)
+    return model
+
+
+def _read(path: Path) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
+    if not path.is_file():
+        raise FileNotFoundError(f"There is no model file at {path}.")
+    try:
+        with safetensors.safe_open(path, "numpy") as file:
+            text = (file.metadata() or {}).get("topicnb")
+            if text is None:
+                raise ValueError(f"{path} was not saved by topicnb.")
+            description = json.loads(text)
+            if description["format_version"] > FORMAT_VERSION:
+                raise ValueError(
+                    f"{path} has format {description['format_version']}, and "
+                    f"this topicnb reads up to {FORMAT_VERSION}. Upgrade it."
+                )
+            names = file.keys()
+            return description, {n: file.get_tensor(n).copy() for n in names}
+    except safetensors.SafetensorError as error:
+        raise ValueError(
+            f"{path} is cut short, or is not a safetensors file ({error}). "
+            "Copy or save the model again."
+        ) from error
+
+
+def _to_json(setting: object) -> object:
+    """Spell the settings that JSON has no type for."""
+    if isinstance(setting, Vocabulary):
+        custom = setting.tokenizer is not None
+        return setting.get_params(deep=False) | {"tokenizer": custom}
+    if isinstance(setting, KeyedVectors):
+        return {}  # the vectors in use are among the model's own arrays
+    if isinstance(setting, np.generic):
+        return setting.item()
+    if isinstance(setting, os.PathLike):
+        return os.fspath(setting)
+    if isinstance(setting, Iterable):  # a stop list
+        return sorted(setting)
+    return str(setting)  # a torch.device
