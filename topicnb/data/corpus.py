@@ -24,7 +24,8 @@ class Corpus:
             )
         self.name = name
         self.table = table.reset_index(drop=True)
-        self.table["text"] = self.table["text"].fillna("").astype(str)
+        texts = self.table["text"].astype(object)
+        self.table["text"] = texts.where(texts.notna(), "").astype(str)
         if "id" not in table:
             self.table["id"] = range(len(table))
 

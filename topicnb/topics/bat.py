@@ -1,12 +1,11 @@
 """BAT (Wang et al. 2020) as an estimator."""
 
+from collections import defaultdict
 from collections.abc import Iterator
-from functools import partial
 
 import numpy as np
 import torch
 from scipy import sparse
-from torch import Tensor
 from torch.optim import Adam
 
 from topicnb.checks import check_count, check_number
@@ -16,13 +15,11 @@ from topicnb.text.vocabulary import Vocabulary
 from topicnb.topics.base import Losses, TopicModel
 from topicnb.topics.batches import Documents
 from topicnb.topics.gaussian import GaussianGenerator
-from topicnb.topics.networks import Critic, Encoder, Generator, Pair
+from topicnb.topics.networks import Critic, Encoder, Generator
 from topicnb.topics.neural import choose_device, evaluating, seeded
 from topicnb.topics.training import (
-    Generate,
     Networks,
     Sampler,
-    Terms,
     algorithm_1,
 )
 
@@ -132,8 +129,8 @@ class BAT(TopicModel):
     def _generator(
         self, vectors: np.ndarray | None
     ) -> Generator | GaussianGenerator:
-        V = len(self.vocabulary_.words)
-        return Generator(self.n_topics, self.hidden_size, V, self.leak)
+        V, S, K = len(self.vocabulary_.words), self.hidden_size, self.n_topics
+        return Generator(K, S, V, self.leak, self.batch_size)
 
     def _build(
         self, vectors: np.ndarray | None, rng: np.random.Generator
@@ -141,28 +138,28 @@ class BAT(TopicModel):
         V, S, K = len(self.vocabulary_.words), self.hidden_size, self.n_topics
         with seeded(rng):
             return Networks(
-                Encoder(V, S, K, self.leak),
+                Encoder(V, S, K, self.leak, self.batch_size),
                 self._generator(vectors),
                 Critic(K, V, S, self.leak),
             )
 
-    def _rates(self) -> tuple[float, float, float]:
-        """The learning rates of the critic, encoder and generator."""
-        return self.learning_rate, self.learning_rate, self.learning_rate
+    def _rate(self, parameter: str) -> float:
+        """The learning rate of a parameter, such as "critic.norm.bias"."""
+        return self.learning_rate
 
     def _optimizers(self) -> tuple[Adam, Adam]:
-        nets = self.networks_
-        d, e, g = (
-            {"params": network.parameters(), "lr": rate}
-            for network, rate in zip(
-                [nets.critic, nets.encoder, nets.generator],
-                self._rates(),
-                strict=True,
-            )
-        )
+        """One Adam for the critic, and one for the encoder and generator."""
         betas = float(self.betas[0]), float(self.betas[1])
-        adam = partial(Adam, betas=betas, fused=True)
-        return adam([d]), adam([e, g])
+
+        def adam(*networks: str) -> Adam:
+            by_rate = defaultdict(list)
+            for name, parameter in self.networks_.named_parameters():
+                if name.startswith(networks):
+                    by_rate[self._rate(name)].append(parameter)
+            groups = [{"lr": lr, "params": p} for lr, p in by_rate.items()]
+            return Adam(groups, betas=betas, fused=True)
+
+        return adam("critic"), adam("encoder", "generator")
 
     def _finish(self) -> None:
         self.networks_.zero_grad()

@@ -162,9 +162,10 @@ class BATPlus(WordVectorBAT):
             return None
         return super()._word_vectors(documents, rng)
 
-    def _rates(self) -> tuple[float, float, float]:
-        rate = self.learning_rate
-        return self.critic_learning_rate, rate, rate
+    def _rate(self, parameter: str) -> float:
+        if parameter.startswith("critic"):
+            return self.critic_learning_rate
+        return self.learning_rate
 
     def _check_settings(self) -> None:
         super()._check_settings()

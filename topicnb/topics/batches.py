@@ -1,5 +1,6 @@
 """Batches of sparse documents, and the layer that reads them."""
 
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,6 +17,19 @@ class Bags(NamedTuple):
     words: Tensor  # (N,) its word
     weights: Tensor  # (N,) its value
     starts: Tensor  # (B,) where each document's entries begin
+    lengths: np.ndarray  # (B,) and how many it has; never on a GPU
+
+    def split(self, m: int) -> Iterator["Bags"]:
+        """Cut into batches of m documents, as `Tensor.split` does."""
+        begin = 0
+        for i in range(0, len(self.lengths), m):
+            lengths = self.lengths[i : i + m]
+            own = slice(begin, begin + int(lengths.sum()))
+            rows, starts = self.rows[own] - i, self.starts[i : i + m] - begin
+            yield Bags(
+                rows, self.words[own], self.weights[own], starts, lengths
+            )
+            begin = own.stop
 
     def dense(self, n_words: int) -> Tensor:
         """Write the documents out in full: (B, V)."""
@@ -48,7 +62,8 @@ class Documents:
         at = plan[2].index_select(0, rows)
         at += torch.arange(n, device=at.device)
         words = self.words.index_select(0, at).long()
-        return Bags(rows, words, self.weights.index_select(0, at), plan[1])
+        weights = self.weights.index_select(0, at)
+        return Bags(rows, words, weights, plan[1], lengths)
 
 
 class SparseProduct(torch.autograd.Function):

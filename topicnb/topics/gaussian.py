@@ -50,9 +50,10 @@ class GaussianGenerator(nn.Module):
 
 
 def standardize(vectors: Tensor) -> Tensor:
-    """Centre the vectors and give them unit variance, keeping their shape."""
+    """Centre the vectors, and give each the length sqrt(E)."""
     centred = vectors.double() - vectors.double().mean(dim=0)
-    return (centred / centred.square().mean().sqrt()).float()
+    directions = nn.functional.normalize(centred, eps=1e-100)
+    return (directions * vectors.shape[1] ** 0.5).float()
 
 
 def start_scale(E: int) -> float:
@@ -79,7 +80,7 @@ class Full(nn.Module):
 
     def quadratic(self, e: Tensor) -> Tensor:
         """e' P e: (K, V), in K V E^2 steps."""
-        return Quadratic.apply(self.matrices(), e)
+        return Quadratic.apply(self.L.tril(), e)
 
 
 class LowRank(nn.Module):
@@ -106,19 +107,19 @@ class LowRank(nn.Module):
 
 
 class Quadratic(torch.autograd.Function):
-    """e' P e for every topic and word, one topic at a time.
+    """e' L L' e for every topic and word, one topic at a time.
 
     Left to itself, autograd would keep a (K, V, E) array between the two
-    passes. The gradient, sum over v of g_kv e_v e_v', has no need of it.
+    passes. The gradient, 2 (sum over v of g_v e_v e_v') L, does without.
     """
 
     @staticmethod
-    def forward(ctx: Any, P: Tensor, e: Tensor) -> Tensor:
-        ctx.e = e
-        return torch.stack([(e @ P_k).mul_(e).sum(dim=1) for P_k in P])
+    def forward(ctx: Any, L: Tensor, e: Tensor) -> Tensor:
+        ctx.save_for_backward(L, e)
+        return torch.stack([(e @ L_k).norm(dim=1) for L_k in L]).square()
 
     @staticmethod
     def backward(ctx: Any, *gradients: Tensor) -> tuple[Tensor, None]:
-        e = ctx.e
+        L, e = ctx.saved_tensors
         per_topic = [e.T @ (g_k[:, None] * e) for g_k in gradients[0]]
-        return torch.stack(per_topic), None
+        return 2 * torch.stack(per_topic) @ L, None

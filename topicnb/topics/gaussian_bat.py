@@ -27,7 +27,7 @@ class WordVectorBAT(BAT):
 
     @property
     def word_vectors_(self) -> np.ndarray:
-        """The vocabulary's vectors, centred and at unit variance: (V, E)."""
+        """The vocabulary's vectors, centred, of length sqrt(E): (V, E)."""
         return self._gaussians().e.cpu().numpy()
 
     @property
@@ -92,7 +92,8 @@ class GaussianBAT(WordVectorBAT):
         rank: None gives each topic a full covariance, as in the paper.
             A number, such as 10, gives the cheaper form: a precision that
             is diagonal plus that rank.
-        gaussian_learning_rate: Adam's step size for the Gaussians.
+        mean_learning_rate: Adam's step size for the Gaussians' means.
+        precision_learning_rate: Its step size for their precisions.
 
     The other arguments are those of `BAT`.
     """
@@ -103,11 +104,12 @@ class GaussianBAT(WordVectorBAT):
         *,
         embeddings: Embeddings = None,
         rank: int | None = None,
-        gaussian_learning_rate: float = 1e-3,  # ours: the paper has 1e-4
-        alpha: float | None = 0.02,  # ours: the paper gives no value
+        mean_learning_rate: float = 1e-3,  # ours: the paper has 1e-4
+        precision_learning_rate: float = 3e-4,  # ours, likewise
+        alpha: float | None = 0.1,  # ours: the paper gives no value
         hidden_size: int = 200,  # ours
         leak: float = 0.01,  # ours
-        n_iterations: int = 4000,  # ours
+        n_iterations: int = 3000,  # ours
         n_critic: int = 5,  # paper, Sec. 3.3, as are the next four
         batch_size: int = 64,
         clip: float = 0.01,
@@ -136,12 +138,17 @@ class GaussianBAT(WordVectorBAT):
         )
         self.embeddings = embeddings
         self.rank = rank
-        self.gaussian_learning_rate = gaussian_learning_rate
+        self.mean_learning_rate = mean_learning_rate
+        self.precision_learning_rate = precision_learning_rate
 
-    def _rates(self) -> tuple[float, float, float]:
-        rate = self.learning_rate
-        return rate, rate, self.gaussian_learning_rate
+    def _rate(self, parameter: str) -> float:
+        if parameter == "generator.mu":
+            return self.mean_learning_rate
+        if parameter.startswith("generator.precision"):
+            return self.precision_learning_rate
+        return self.learning_rate
 
     def _check_settings(self) -> None:
         super()._check_settings()
-        check_number("gaussian_learning_rate", self.gaussian_learning_rate)
+        check_number("mean_learning_rate", self.mean_learning_rate)
+        check_number("precision_learning_rate", self.precision_learning_rate)

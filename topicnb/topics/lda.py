@@ -92,7 +92,9 @@ class LDA(TopicModel):
 
     def _topics(self) -> np.ndarray:
         sampler = self._sampler
-        phi = np.array([sampler.get_topic_word_dist(k) for k in range(sampler.k)])
+        phi = np.array(
+            [sampler.get_topic_word_dist(k) for k in range(sampler.k)]
+        )
         columns = np.argsort([int(word) for word in sampler.used_vocabs])
         return normalize(phi[:, columns].astype(float), norm="l1")
 

@@ -1,10 +1,10 @@
 """BAT's three networks (Wang et al. 2020, Sec. 3.1).
 
-B documents, K topics, V words, S hidden units. A bias in front of batch
+B documents, K topics, V words, S hidden units, m the batch size. A bias in front of batch
 normalisation is subtracted again, so those layers have none.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import torch
@@ -24,14 +24,31 @@ class Pair(NamedTuple):
         d = self.d.detach() if isinstance(self.d, Tensor) else self.d
         return Pair(self.theta.detach(), d)
 
+    def split(self, m: int) -> Iterator["Pair"]:
+        """Cut into batches of m pairs."""
+        return map(Pair, self.theta.split(m), self.d.split(m))
+
+
+class BatchNorm(nn.BatchNorm1d):
+    """Normalises each m rows apart, so that batches can share one pass."""
+
+    def __init__(self, S: int, m: int) -> None:
+        super().__init__(S)
+        self.m = m
+
+    def forward(self, h: Tensor) -> Tensor:
+        if not self.training or len(h) <= self.m:
+            return super().forward(h)
+        return torch.cat(list(map(super().forward, h.split(self.m))))
+
 
 class Encoder(nn.Module):
     """E: from a document to its topic mixture."""
 
-    def __init__(self, V: int, S: int, K: int, leak: float) -> None:
+    def __init__(self, V: int, S: int, K: int, leak: float, m: int) -> None:
         super().__init__()
         self.hidden = WordLayer(V, S)
-        self.norm = nn.BatchNorm1d(S)
+        self.norm = BatchNorm(S, m)
         self.activation = nn.LeakyReLU(leak)
         self.output = nn.Linear(S, K)
 
@@ -44,10 +61,10 @@ class Encoder(nn.Module):
 class Generator(nn.Module):
     """G: from a topic mixture to a fake document."""
 
-    def __init__(self, K: int, S: int, V: int, leak: float) -> None:
+    def __init__(self, K: int, S: int, V: int, leak: float, m: int) -> None:
         super().__init__()
         self.hidden = nn.Linear(K, S, bias=False)
-        self.norm = nn.BatchNorm1d(S)
+        self.norm = BatchNorm(S, m)
         self.activation = nn.LeakyReLU(leak)
         self.output = nn.Linear(S, V)
 

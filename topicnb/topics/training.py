@@ -39,50 +39,65 @@ class Networks(nn.Module):
 
 @dataclass
 class Sampler:
-    """Lines 5 and 6: real documents, and mixtures from the prior."""
+    """Lines 4-8 of Algorithm 1, for whole batches at once."""
 
     documents: Documents
     alpha: np.ndarray  # (K,)
-    batch_size: int  # m
+    m: int
     rng: np.random.Generator
 
-    def __call__(self) -> tuple[Bags, Tensor]:
-        rows = self.rng.integers(len(self.documents), size=self.batch_size)
+    def draw(self, n: int) -> tuple[Bags, Tensor]:
+        """Lines 5-6: n real documents, and n mixtures from the prior."""
+        rows = self.rng.integers(len(self.documents), size=n)
         d_r = self.documents.take(rows)
-        theta = self.rng.dirichlet(self.alpha, self.batch_size)  # Eq. 4
+        theta = self.rng.dirichlet(self.alpha, n)  # Eq. 4
         # A small alpha draws numbers like 1e-40, which slow a CPU down.
         theta_f = torch.from_numpy(theta.clip(min=1e-10)).float()
         return d_r, theta_f.to(d_r.weights.device, non_blocking=True)
 
+    def pairs(
+        self, E: Encoder, G: Generate, n: int
+    ) -> list[tuple[Pair, Pair]]:
+        """Lines 7-8: n batches, each of m real pairs and m fake ones."""
+        if n == 0:
+            return []
+        d_r, theta_f = self.draw(n * self.m)
+        real, fake = Pair(E(d_r), d_r), Pair(theta_f, G(theta_f))
+        if n == 1:
+            return [(real, fake)]
+        return list(zip(real.split(self.m), fake.split(self.m), strict=True))
+
 
 def algorithm_1(
     networks: Networks,
-    sample: Callable[[], tuple[Bags, Tensor]],
+    sample: Sampler,
     adam_d: Optimizer,  # for omega_d
     adam_eg: Optimizer,  # for omega_e and omega_g
     n_critic: int,  # n_d
     clip: float,  # c
-    extra: Extra = lambda real, fake, generate: {},  # none in the paper
+    extra: Extra = lambda real, fake, G: {},  # none in the paper
 ) -> Iterator[dict[str, Tensor]]:
     """Train for as long as asked, yielding each iteration's losses."""
-    E, G, D = networks.encoder, networks.generator, networks.critic
+    E, D = networks.encoder, networks.critic
+    omega_d = list(D.parameters())
     while True:  # line 2
-        generate = G.prepared()
-        for t in range(1, n_critic + 1):  # line 3
-            d_r, theta_f = sample()  # lines 4-6, a whole batch at once
-            # Only the last batch is used again, to teach E and G.
-            with torch.set_grad_enabled(t == n_critic):
-                real = Pair(E(d_r), d_r)  # lines 7-8
-                fake = Pair(theta_f, generate(theta_f))
+        # Lines 4-8. E and G stand still while D learns, so all its batches
+        # can be made first. Only the last is used again, to teach E and G.
+        G = networks.generator.prepared()
+        with torch.no_grad():
+            batches = sample.pairs(E, G, n_critic - 1)
+        batches += sample.pairs(E, G, 1)
+
+        for real, fake in batches:  # line 3
             loss = wasserstein_loss(D, real.detach(), fake.detach())  # line 9
             descend(adam_d, loss)  # line 11
-            for omega_d in D.parameters():
-                omega_d.data.clamp_(-clip, clip)  # line 12
+            for weight in omega_d:
+                weight.data.clamp_(-clip, clip)  # line 12
 
         # Lines 14-15: G raises D(fake) and E lowers D(real), in one step.
         D.requires_grad_(False)
         distance = -wasserstein_loss(D, real, fake)
-        terms = {"wasserstein": (1.0, distance), **extra(real, fake, generate)}
+        terms = {"wasserstein": (1.0, distance), **extra(real, fake, G)}
         descend(adam_eg, torch.stack([w * x for w, x in terms.values()]).sum())
         D.requires_grad_(True)
         yield {name: x.detach() for name, (_, x) in terms.items()}

@@ -1,0 +1,214 @@
+"""The figures of the book's speed page: `python -m benchmarks.speed`.
+
+Run it from the repository's root on a quiet machine. Each comparison runs
+its sides one after the other, on one thread, and replaces its stored result.
+"""
+
+import argparse
+import multiprocessing
+import resource
+import sys
+import time
+import warnings
+from collections.abc import Callable, Iterator
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
+from typing import Any
+
+import numpy as np
+import torch
+from scipy import sparse
+from threadpoolctl import threadpool_limits
+
+import topicnb as tn
+from tests.plain import PlainBAT
+from topicnb.experiments.runs import Judge, prepare
+from topicnb.experiments.store import RESULTS, hardware, store
+from topicnb.text.vector_files import keyed
+from topicnb.topics.base import TopicModel
+
+Record = dict[str, Any]
+Step = Callable[[], object]
+
+
+def random_documents(n: int, V: int) -> list[str]:
+    """Texts of 200 tokens, with word frequencies that fall like Zipf's."""
+    rng = np.random.default_rng(0)
+    words = np.array([f"word{v}" for v in range(V)], dtype=object)
+    cdf = np.cumsum(1 / (np.arange(V) + V / 50))
+    draws = (cdf.searchsorted(cdf[-1] * rng.random(200)) for _ in range(n))
+    return [" ".join(words[draw]) for draw in draws]
+
+
+def begin(model: TopicModel, texts: list[Any]) -> tuple[Any, Step]:
+    """Count the words, and return the matrix and one iteration's function."""
+    d = model._read_training(texts)
+    rng = np.random.default_rng(model.random_state)
+    return d, partial(next, model._start(d, texts, rng))
+
+
+def plain(model: tn.BAT, d: sparse.csr_matrix) -> tuple[PlainBAT, Step]:
+    """The dense transcription, from the same weights as an untrained model."""
+    rng = np.random.default_rng(model.random_state)
+    dense = torch.from_numpy(d.astype(np.float32).toarray())
+    alpha = np.full(model.n_topics, model.alpha or 1 / model.n_topics)
+
+    def sample() -> tuple[torch.Tensor, torch.Tensor]:
+        rows = rng.integers(len(dense), size=model.batch_size)
+        theta = rng.dirichlet(alpha, model.batch_size).clip(min=1e-10)
+        return dense[rows], torch.from_numpy(theta).float()
+
+    twin = PlainBAT(model.networks_, model)
+    return twin, partial(twin.iterate, sample)
+
+
+def milliseconds(*steps: Step, seconds: float = 1) -> list[float]:
+    """Each step's median time, over five turns, so that noise is shared."""
+    times: list[list[float]] = [[] for _ in steps]
+    for _ in range(5):
+        for step, own in zip(steps, times, strict=True):
+            step()  # warms the caches
+            end = time.perf_counter() + seconds
+            while (start := time.perf_counter()) < end:
+                step()
+                own.append(time.perf_counter() - start)
+    return [round(1000 * float(np.median(own)), 1) for own in times]
+
+
+def iteration() -> Iterator[tuple[str, Record]]:
+    """Time one iteration on 20 Newsgroups, beside the plain loop's."""
+    texts, _ = prepare("20newsgroups")
+    cases = [  # V, K, E, rank, whether to time the plain loop too
+        (2000, 20, 0, None, True),
+        (15000, 20, 0, None, True),
+        (2000, 20, 100, None, True),
+        (2000, 20, 100, 10, False),
+        (2000, 100, 300, None, False),
+        (2000, 100, 300, 10, False),
+    ]
+    for V, K, E, rank, with_plain in cases:
+        vocabulary = tn.Vocabulary(V)
+        model = tn.BAT(K, vocabulary=vocabulary, random_state=0, device="cpu")
+        if E:
+            vectors = np.random.default_rng(0).normal(size=(V, E))
+            table = keyed(vocabulary.fit(texts).words, vectors)
+            model = tn.GaussianBAT(
+                K, embeddings=table, rank=rank, vocabulary=vocabulary,
+                random_state=0, device="cpu",
+            )  # fmt: skip
+        d, step = begin(model, texts)
+        steps = [step, plain(model, d)[1]] if with_plain else [step]
+        times = dict(
+            zip(["ms", "plain_ms"], milliseconds(*steps), strict=False)
+        )
+        name = type(model).__name__
+        record = {"model": name, "V": V, "K": K, "E": E, "rank": rank}
+        yield f"{name}-{V}-{K}-{E}-{rank}", record | times
+
+
+def race() -> Iterator[tuple[str, Record]]:
+    """Score each model against its training time, on 20 Newsgroups."""
+    texts, judge = prepare("20newsgroups")
+    entrants: dict[str, Callable[..., TopicModel]] = {
+        "plain BAT": partial(tn.BAT, n_iterations=3000, device="cpu"),
+        "BATPlus": partial(tn.BATPlus, device="cpu"),
+        "LDA": tn.LDA,
+        "NMF": tn.NMF,
+    }
+    for name, make in entrants.items():
+        for seed in range(3):
+            curve = _race_one(name, make(random_state=seed), texts, judge)
+            yield f"{name}-{seed}", {"model": name, "seed": seed, **curve}
+
+
+def _race_one(name: str, model: Any, texts: list[str], judge: Judge) -> Record:
+    """The clock stops for scoring, and skips the counting that all share."""
+    d, step = begin(model, texts)
+    score: Callable[[], Record] = partial(judge.score, model)
+    if name == "plain BAT":
+        twin, step = plain(model, d)
+        score = partial(_score_plain, twin, model, judge)
+    n = model.n_iterations
+    stops = {1, 2, 5, 10, 20, 50, *range(100, n + 1, 100), n}
+    curve: dict[str, list[float]] = {"seconds": [], "accuracy": [], "npmi": []}
+    elapsed = 0.0
+    for i in range(1, n + 1):
+        start = time.perf_counter()
+        step()
+        elapsed += time.perf_counter() - start
+        if i in stops:
+            model.components_ = model._topics()
+            point = score() | {"seconds": elapsed}
+            for key, values in curve.items():
+                values.append(round(point[key], 4))
+    return curve
+
+
+def _score_plain(twin: PlainBAT, model: tn.BAT, judge: Judge) -> Record:
+    d = model._weigh(model.vocabulary_.transform(judge.tokens))
+    with torch.no_grad():
+        model.components_ = twin.G.eval()(torch.eye(model.n_topics)).numpy()
+        theta = twin.E.eval()(torch.from_numpy(d.astype("f4").toarray()))
+    twin.G.train()
+    twin.E.train()
+    return judge(model.top_words(10), theta.argmax(dim=1).numpy())
+
+
+def scale() -> Iterator[tuple[str, Record]]:
+    """Time and peak memory as the corpus grows, each in a new process."""
+    cases = [("BAT", 10_000), ("BAT", 100_000), ("BATPlus", 100_000)]
+    for name, n in [*cases, ("GaussianBAT", 100_000)]:
+        context = multiprocessing.get_context("spawn")
+        with ProcessPoolExecutor(1, context) as pool:
+            yield f"{name}-{n}", pool.submit(_scale_one, name, n).result()
+
+
+def _scale_one(name: str, n: int, V: int = 15_000) -> Record:
+    _one_thread()
+    model = getattr(tn, name)(
+        n_iterations=40, vocabulary=tn.Vocabulary(V, max_share=1),
+        random_state=0, device="cpu", progress=False,
+    )  # fmt: skip
+    if name == "GaussianBAT":
+        vectors = np.random.default_rng(0).normal(size=(V, 100))
+        model.embeddings = keyed([f"word{v}" for v in range(V)], vectors)
+    texts = random_documents(n, V)
+    times = [time.perf_counter()]
+    model.fit(
+        texts, callback=lambda _: times.append(time.perf_counter()), every=10
+    )
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    return {
+        "model": name,
+        "n_documents": n,
+        "V": len(model.vocabulary_.words),
+        "ms": round(100 * float(np.median(np.diff(times[1:]))), 1),
+        "peak_gb": round(peak / (1e9 if sys.platform == "darwin" else 1e6), 2),
+    }
+
+
+def _one_thread() -> None:
+    torch.set_num_threads(1)
+    threadpool_limits(1)
+    warnings.simplefilter("ignore", UserWarning)  # random text has no topics
+
+
+def main() -> None:
+    """Run the named comparisons, or all of them."""
+    comparisons = {f.__name__: f for f in (iteration, race, scale)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", nargs="+", choices=list(comparisons))
+    _one_thread()
+    for name in parser.parse_args().only or comparisons:
+        for case, record in comparisons[name]():
+            file = f"{case.replace(' ', '_')}.json"
+            store(record | {"hardware": hardware()}, RESULTS / name / file)
+            last = {
+                key: value[-1] if isinstance(value, list) else value
+                for key, value in record.items()
+            }
+            print(name, last, flush=True)
+
+
+if __name__ == "__main__":
+    main()

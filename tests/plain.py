@@ -1,0 +1,92 @@
+"""Algorithm 1 as printed: dense, with stock layers and no shortcut.
+
+The tests check the package's loop against it, and the benchmark times both.
+"""
+
+import torch
+from torch import nn
+
+
+def block(n_in, n_hidden, n_out, leak):
+    return nn.Sequential(
+        nn.Linear(n_in, n_hidden, bias=False),
+        nn.BatchNorm1d(n_hidden),
+        nn.LeakyReLU(leak),
+        nn.Linear(n_hidden, n_out),
+    )
+
+
+class PlainGaussians(nn.Module):
+    """Eqs. 8-10, with the Mahalanobis distance written out."""
+
+    def __init__(self, generator):
+        super().__init__()
+        self.e = generator.e.clone()
+        self.mu = nn.Parameter(generator.mu.detach().clone())
+        self.L = nn.Parameter(generator.precision.L.detach().clone())
+
+    def forward(self, theta):
+        z = (self.e[None] - self.mu[:, None]) @ self.L.tril()  # (K, V, E)
+        return theta @ (-0.5 * z.square().sum(dim=2)).softmax(dim=1)
+
+
+def copy_weights(plain, first, source):
+    plain[0].weight.data.copy_(first)
+    plain[3].weight.data.copy_(source.output.weight)
+    if source.output.bias is not None:
+        plain[3].bias.data.copy_(source.output.bias)
+
+
+class PlainBAT:
+    """Starts from a copy of a model's untrained networks and settings."""
+
+    def __init__(self, networks, model):
+        E, G, D = networks.encoder, networks.generator, networks.critic
+        (V, S), K = E.hidden.weight.shape, model.n_topics
+        self.model = model
+        self.E = block(V, S, K, model.leak).append(nn.Softmax(dim=1))
+        copy_weights(self.E, E.hidden.weight.T, E)
+        self.D = block(K + V, S, 1, model.leak)
+        first = torch.cat([D.topics.weight, D.words.weight.T], dim=1)
+        copy_weights(self.D, first, D)
+        if hasattr(G, "mu"):
+            self.G = PlainGaussians(G)
+            groups = [
+                {"params": [self.G.mu], "lr": model.mean_learning_rate},
+                {"params": [self.G.L], "lr": model.precision_learning_rate},
+            ]
+        else:
+            self.G = block(K, S, V, model.leak).append(nn.Softmax(dim=1))
+            copy_weights(self.G, G.hidden.weight, G)
+            groups = self.G.parameters()
+        self.adam_d, self.adam_e, self.adam_g = (
+            torch.optim.Adam(parameters, model.learning_rate, model.betas)
+            for parameters in (
+                self.D.parameters(),
+                self.E.parameters(),
+                groups,
+            )
+        )
+
+    def loss(self, p_r, p_f):
+        real, fake = self.D(torch.cat([p_r, p_f])).chunk(2)
+        return (fake - real).mean()
+
+    def iterate(self, sample):
+        """One pass of lines 3-15; `sample` gives dense d_r, and theta_f."""
+        for _ in range(self.model.n_critic):
+            d_r, theta_f = sample()
+            p_r = torch.cat([self.E(d_r), d_r], dim=1)
+            p_f = torch.cat([theta_f, self.G(theta_f)], dim=1)
+            self.adam_d.zero_grad()
+            self.loss(p_r.detach(), p_f.detach()).backward()
+            self.adam_d.step()
+            for weight in self.D.parameters():
+                weight.data.clamp_(-self.model.clip, self.model.clip)
+        self.adam_g.zero_grad()
+        self.adam_e.zero_grad()
+        distance = -self.loss(p_r, p_f)
+        distance.backward()
+        self.adam_g.step()
+        self.adam_e.step()
+        return distance.item()

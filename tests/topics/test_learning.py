@@ -1,0 +1,48 @@
+"""The models find topics that are known to be there."""
+
+import numpy as np
+import pytest
+
+import topicnb as tn
+from topicnb.text.vector_files import keyed
+from topicnb.topics.diagnostics import CollapseWarning
+from topicnb.topics.models import MODELS
+
+pytestmark = pytest.mark.filterwarnings("error::UserWarning")
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("Model", MODELS.values())
+def test_defaults_recover_planted_topics(Model, seed, overlap):
+    corpus, truth = tn.planted_topics(3, 200, random_state=seed)
+    new, _ = tn.planted_topics(3, 300, random_state=100)
+    model = Model(3, random_state=seed, progress=False).fit(corpus.texts)
+    assert overlap(model, truth) > 0.8
+    assert tn.clustering_accuracy(new.labels, model.predict(new.texts)) > 0.85
+
+
+@pytest.mark.parametrize(
+    ("Model", "size", "scale", "rank"),
+    [
+        (tn.GaussianBAT, 100, 1e-6, None),
+        (tn.GaussianBAT, 300, 1e6, None),
+        (tn.GaussianBAT, 300, 1, 10),
+        (tn.BATPlus, 100, 1, None),
+    ],
+)
+def test_vectors_of_any_size_and_scale(Model, size, scale, rank, overlap):
+    corpus, truth = tn.planted_topics(3)
+    rng = np.random.default_rng(0)
+    themes = rng.normal(size=(3, size)).repeat(10, axis=0)
+    vectors = scale * (5 + 0.5 * themes + rng.normal(size=(30, size)))
+    model = Model(
+        3, embeddings=keyed(list(truth), vectors), rank=rank,
+        n_iterations=700, random_state=0, progress=False,
+    ).fit(corpus.texts)  # fmt: skip
+    assert overlap(model, truth) > 0.8
+    assert model.precisions_.shape == (3, size, size)
+
+
+def test_an_untrained_model_says_so(texts):
+    with pytest.warns(CollapseWarning, match="identical.*more iterations"):
+        tn.BAT(3, n_iterations=2, random_state=0, progress=False).fit(texts)

@@ -1,0 +1,54 @@
+from math import log
+
+import numpy as np
+import pytest
+import torch
+from scipy import sparse
+from torch.testing import assert_close
+
+import topicnb as tn
+from topicnb.topics import plus_terms
+from topicnb.topics.batches import Documents
+
+
+def bags(rows):
+    d = sparse.csr_matrix(np.array(rows, dtype=float))
+    return Documents(d, "cpu").take(np.arange(len(rows)))
+
+
+def test_reconstruction_is_the_error_after_the_best_stretch():
+    d, d_hat = np.array([0.6, 0.4, 0]), np.array([0.2, 0.3, 0.5])
+    _, error, *_ = np.linalg.lstsq(d_hat[:, None], d / np.linalg.norm(d))
+    loss = plus_terms.reconstruction_loss(bags([d]), torch.tensor(d_hat[None]))
+    assert loss.item() == pytest.approx(error[0])
+
+
+def test_dropping_words_keeps_their_mean():
+    rng = np.random.default_rng(0)
+    weights = plus_terms.drop_words(bags([[1] * 10_000]), 0.4, rng).weights
+    assert (weights == 0).float().mean() == pytest.approx(0.4, abs=0.02)
+    assert weights.mean() == pytest.approx(1, abs=0.03)
+
+
+def test_the_coherence_term_and_its_gradient():
+    A = [[0, 0.5, 0.1], [0.5, 0, 0], [0.1, 0, 0]]
+    d = torch.tensor([[0.5, 0.3, 0.2], [0.1, 0.1, 0.8]], requires_grad=True)
+    ours = plus_terms.coherence_loss(d, bags(A))
+    plain = -((d @ torch.tensor(A) @ d.T).diag() + 1e-6).log().mean()
+    assert_close(ours, plain)
+    assert_close(torch.autograd.grad(ours, d), torch.autograd.grad(plain, d))
+
+
+def test_affinity_by_hand():
+    rows = np.zeros((20, 300))  # wider than one block
+    rows[:10, 0] = rows[:5, 299] = rows[:4, 2] = rows[5:, 3] = 1
+    A = plus_terms.word_affinity(sparse.csr_matrix(rows))
+    assert A[0, 299] == A[299, 0] == pytest.approx(log(2) / log(4))
+    assert A.nnz == 2  # words 0 and 2 meet too seldom; 0 and 3 below chance
+
+
+def test_the_start_finds_planted_clusters():
+    corpus, _ = tn.planted_topics(6)
+    counts = tn.Vocabulary().fit_transform(corpus.texts)
+    clusters = plus_terms.first_clusters(counts, 6, seed=0)
+    assert tn.clustering_accuracy(corpus.labels, clusters) > 0.85

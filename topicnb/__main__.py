@@ -1,0 +1,54 @@
+"""`python -m topicnb reproduce NAME`: rerun the runs behind a table."""
+
+import argparse
+from pathlib import Path
+
+import torch
+from threadpoolctl import threadpool_limits
+
+from topicnb.experiments import grids
+from topicnb.experiments.pretrained import CHECKPOINTS, train_checkpoints
+from topicnb.experiments.store import RESULTS
+
+
+def main(argv: list[str] | None = None) -> None:
+    """Run the command line."""
+    parser = argparse.ArgumentParser("python -m topicnb")
+    command = parser.add_subparsers(required=True).add_parser(
+        "reproduce", help="perform an experiment's unfinished runs"
+    )
+    add = command.add_argument
+    add("name", choices=[*grids.GRIDS, "checkpoints"])
+    add("--output", type=Path, help="a new folder, to rerun everything in; "
+        "by default, the package's own stored results are completed")  # fmt: skip
+    add("--model", nargs="+", help="only these models")
+    add("--corpus", nargs="+", help="only these corpora")
+    add("--n-topics", nargs="+", type=int, help="only these values of K")
+    add("--seed", nargs="+", type=int, help="only these seeds")
+    add("--jobs", type=int, default=-1, help="runs at once (default: cores)")
+    args = parser.parse_args(argv)
+
+    fields = ("model", "corpus", "n_topics", "seed")
+    wanted = {field: getattr(args, field) for field in fields}
+    torch.set_num_threads(1)  # as in the stored runs
+    try:
+        with threadpool_limits(1):
+            if args.name != "checkpoints":
+                folder = (args.output or RESULTS) / args.name
+                runs = grids.select(args.name, **wanted)
+                n = grids.reproduce(runs, folder, args.jobs)
+            elif any(wanted.values()):
+                command.error("checkpoints cannot be narrowed")
+            else:
+                folder = (
+                    args.output / args.name if args.output else CHECKPOINTS
+                )
+                n = train_checkpoints(folder)
+    except (OSError, ValueError) as error:
+        parser.exit(1, f"error: {error}\n")
+    hint = "" if n else " To run them afresh, pass --output with a new folder."
+    print(f"{n} new runs; all that you asked for are in {folder}.{hint}")
+
+
+if __name__ == "__main__":
+    main()

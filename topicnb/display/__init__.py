@@ -1,0 +1,1 @@
+"""Figures and listings. They take arrays and word lists, and no model."""

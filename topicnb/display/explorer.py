@@ -1,0 +1,110 @@
+"""Sliders that work with a kernel and without one."""
+
+import base64
+import html
+import io
+import json
+from collections.abc import Callable, Sequence
+from itertools import product
+
+import ipywidgets
+import matplotlib.pyplot as plt
+from matplotlib.figure import Figure
+
+# Frames are in the order of itertools.product, so the sliders' positions
+# are the digits of the frame's number.
+SWITCH = """let n = 0;
+for (const slider of this.querySelectorAll('input')) {
+  const label = JSON.parse(slider.dataset.labels)[slider.value];
+  slider.nextElementSibling.textContent = label;
+  slider.setAttribute('aria-valuetext', label);
+  n = n * (+slider.max + 1) + +slider.value;
+}
+this.querySelectorAll('img').forEach((frame, i) => {
+  frame.style.display = i === n ? 'block' : 'none';
+});"""
+
+
+class Explorer:
+    """A figure with a slider for each argument of the function that draws it.
+
+    A notebook with a kernel shows an ipywidget, which draws as you drag. A
+    static page shows the same sliders over frames drawn in advance.
+
+    Args:
+        draw: Takes one value of each slider by name, and returns a figure.
+        alt: What the figure shows, for readers who cannot see it.
+        sliders: The values of each slider. It starts at the first.
+    """
+
+    def __init__(
+        self,
+        draw: Callable[..., Figure],
+        alt: str,
+        **sliders: Sequence[object],
+    ) -> None:
+        self.draw, self.alt = draw, alt
+        self.sliders = {name: list(values) for name, values in sliders.items()}
+        if not self.sliders or not all(self.sliders.values()):
+            raise ValueError("Give each slider its values: alpha=[0.1, 1].")
+
+    def widget(self) -> ipywidgets.VBox:
+        """The form for a running kernel."""
+        controls = [
+            ipywidgets.SelectionSlider(
+                options=[(str(value), value) for value in values],
+                description=name,
+                continuous_update=False,
+            )
+            for name, values in self.sliders.items()
+        ]
+        picture = ipywidgets.HTML()
+
+        def redraw(_: object = None) -> None:
+            picture.value = self._frame([c.value for c in controls], True)
+
+        for control in controls:
+            control.observe(redraw, "value")
+        redraw()
+        return ipywidgets.VBox([*controls, picture])
+
+    def html(self) -> str:
+        """The form for a page with no kernel."""
+        parts = []
+        for name, values in self.sliders.items():
+            labels = list(map(str, values))
+            parts.append(
+                f'<label style="display:block">{html.escape(name)} '
+                f'<input type="range" min="0" max="{len(labels) - 1}" '
+                'value="0" autocomplete="off" style="vertical-align:middle" '
+                f'data-labels="{html.escape(json.dumps(labels))}"> '
+                f"<output>{html.escape(labels[0])}</output></label>"
+            )
+        for i, chosen in enumerate(product(*self.sliders.values())):
+            parts.append(self._frame(chosen, visible=i == 0))
+        body = "".join(parts)
+        return f'<div class="explorer" oninput="{SWITCH}">{body}</div>'
+
+    def _frame(self, values: Sequence[object], visible: bool) -> str:
+        chosen = dict(zip(self.sliders, values, strict=True))
+        figure, image = self.draw(**chosen), io.BytesIO()
+        figure.savefig(image, format="webp", pil_kwargs={"quality": 80})
+        plt.close(figure)
+        setting = ", ".join(
+            f"{name} {value}" for name, value in chosen.items()
+        )
+        return (
+            f'<img alt="{html.escape(f"{self.alt} ({setting})")}" '
+            f'style="max-width:100%;display:{"block" if visible else "none"}" '
+            'src="data:image/webp;base64,'
+            f'{base64.b64encode(image.getvalue()).decode()}">'
+        )
+
+    def _repr_mimebundle_(self, **_: object) -> dict[str, object]:
+        """Offer both forms; each front end takes the best that it can run."""
+        view = {"version_major": 2, "model_id": self.widget().model_id}
+        return {
+            "application/vnd.jupyter.widget-view+json": view,
+            "text/html": self.html(),
+            "text/plain": self.alt,
+        }

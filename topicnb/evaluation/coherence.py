@@ -1,0 +1,159 @@
+"""Topic coherence (Röder et al. 2015; Lau et al. 2014), and diversity.
+
+P is a topic's (n, n) table of probabilities: P[i, j] of words i and j
+together, and P[i, i] of word i. Each formula returns an (n, n) table too.
+"""
+
+import warnings
+from collections.abc import Iterable, Sequence
+from typing import Literal
+
+import numpy as np
+from sklearn.metrics.pairwise import cosine_similarity
+
+from topicnb.checks import check_choice, check_count
+from topicnb.evaluation.reference import Reference
+
+EPSILON = 1e-12
+WINDOWS = {  # None is the whole document; C_A's reaches 5 tokens each way
+    "npmi": 10,
+    "uci": 10,
+    "c_p": 70,
+    "c_a": 5,
+    "c_v": 110,
+    "umass": None,
+    "npmi_lau": 20,
+}
+
+
+class UnknownWordWarning(UserWarning):
+    """Some of the topics' words are not in the reference corpus."""
+
+
+def coherence(
+    topics: Iterable[Sequence[str]],
+    reference: Reference | Iterable[Sequence[str]],
+    measure: str = "npmi",
+    *,
+    min_count: int = 1,
+    window: int | Literal["document"] | None = None,
+    gamma: int = 1,
+) -> np.ndarray:
+    """Score how much each topic's words occur together in a corpus.
+
+    A word that the reference lacks adds 0 to most measures, which is better
+    than two words that never meet. Such words are listed in a warning.
+
+    Args:
+        topics: Lists of words, each with its most probable word first.
+        reference: Lists of tokens, or a `Reference` made from them.
+        measure: "npmi", "uci", "c_p", "c_a", "c_v" or "umass", as Palmetto
+            0.1.5 defines them, or "npmi_lau" for Lau et al. 2014.
+        min_count: Counts below this are taken as 0. Palmetto's own values,
+            meant for all of Wikipedia, are 10 times the window (10 for
+            UMass).
+        window: Tokens in a window, or "document". None is the measure's own.
+        gamma: The exponent in C_A and C_V. Palmetto used 2 until 2022.
+
+    Returns:
+        One value for each topic.
+    """
+    check_choice("measure", measure, WINDOWS)
+    check_count("min_count", min_count)
+    check_count("gamma", gamma)
+    size = WINDOWS[measure]
+    if window == "document" and measure not in ("c_a", "npmi_lau"):
+        size = None
+    elif window is not None:
+        check_count(f"{measure}'s window", window)
+        size = int(window)
+    listed = _as_topics(topics, least=2)
+    if not isinstance(reference, Reference):
+        reference = Reference(reference)
+    if missing := reference.missing(listed):
+        total = len({word for topic in listed for word in topic})
+        warnings.warn(
+            f"The reference lacks {len(missing)} of the topics' {total} "
+            f"words, such as {missing[:5]}. They can flatter a topic.",
+            UnknownWordWarning,
+            stacklevel=2,
+        )
+
+    scores = []
+    for words in listed:
+        if measure == "c_a":
+            counts, N = reference.count_context(words, size or 0)
+        else:
+            overhang = measure == "npmi_lau"
+            counts, N = reference.count_windows(words, size, overhang)
+        P = _divide(np.where(counts >= min_count, counts, 0), np.array(N))
+        scores.append(_score(measure, words, P, gamma))
+    return np.array(scores)
+
+
+def pmi(P: np.ndarray) -> np.ndarray:
+    """log P(i, j) / P(i) P(j); 0 if either word is unknown."""
+    return _log_ratio(P + EPSILON, np.outer(P.diagonal(), P.diagonal()))
+
+
+def npmi(P: np.ndarray) -> np.ndarray:
+    """PMI scaled to run from -1, never together, to 1, never apart."""
+    return pmi(P) / -np.log(P + EPSILON)
+
+
+def umass(P: np.ndarray) -> np.ndarray:
+    """log P(i | j); 0 if either word is unknown."""
+    p = P.diagonal()
+    return _log_ratio(P + EPSILON, np.outer(p > 0, p))
+
+
+def fitelson(P: np.ndarray) -> np.ndarray:
+    """How much likelier word i is with word j than without it."""
+    p = P.diagonal()
+    with_j = _divide(P, p[None, :])
+    without_j = _divide(p[:, None] - P, 1 - p[None, :])
+    return _divide(with_j - without_j, with_j + without_j)
+
+
+def _score(measure: str, words: list[str], P: np.ndarray, gamma: int) -> float:
+    pairs = np.tri(len(P), k=-1, dtype=bool)  # word i after word j
+    if measure in ("c_a", "c_v"):
+        v = npmi(P) ** gamma  # a vector for each word
+        if measure == "c_v":
+            return cosine_similarity(v, v.sum(axis=0, keepdims=True)).mean()
+        table = cosine_similarity(v)
+    elif measure == "npmi_lau":  # no epsilon: words that never meet score 0
+        chance = np.outer(P.diagonal(), P.diagonal())
+        table = _divide(_log_ratio(P, chance), _log_ratio(np.ones_like(P), P))
+        pairs &= np.array(words)[:, None] != np.array(words)
+    else:
+        formula = {"npmi": npmi, "uci": pmi, "umass": umass, "c_p": fitelson}
+        table = formula[measure](P)
+    return table[pairs].mean() if pairs.any() else 0.0
+
+
+def diversity(topics: Iterable[Sequence[str]]) -> float:
+    """The share of distinct words among all the topics' words."""
+    words = [word for topic in _as_topics(topics, least=1) for word in topic]
+    return len(set(words)) / len(words)
+
+
+def _as_topics(topics: Iterable[Sequence[str]], least: int) -> list[list[str]]:
+    listed = list(topics)
+    if not listed or any(isinstance(t, str) or len(t) < least for t in listed):
+        raise ValueError(
+            f"topics must be lists of {least} or more words each, such as "
+            "model.top_words(10). For one topic, write [words]."
+        )
+    return [list(topic) for topic in listed]
+
+
+def _divide(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    """a / b, and 0 where b is not positive."""
+    return np.where(b > 0, a / np.where(b > 0, b, 1), 0.0)
+
+
+def _log_ratio(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    """log(a / b), and 0 where either is 0."""
+    ratio = _divide(a, b)
+    return np.log(np.where(ratio > 0, ratio, 1))

@@ -1,0 +1,1 @@
+"""The runs behind every table, their stored results, and checkpoints."""

@@ -1,0 +1,39 @@
+"""Summaries of stored runs, and the paper's figures to set beside them."""
+
+import pandas as pd
+
+# Wang et al. 2020, Table 4: accuracy in percent on 20 Newsgroups.
+PAPER_ACCURACY = {"LDA": 35.36, "BAT": 35.66, "GaussianBAT": 41.25}
+COLUMNS = {  # field: heading, scale, decimals
+    "accuracy": ("accuracy %", 100, 1),
+    "npmi": ("NPMI", 1, 3),
+    "diversity": ("diversity", 1, 2),
+    "seconds": ("seconds", 1, 0),
+}
+
+
+def summarize(runs: pd.DataFrame, by: str | list[str]) -> pd.DataFrame:
+    """Give each score's mean ± standard deviation over the seeds."""
+    groups = runs.groupby(by, sort=False)
+    table = groups.size().to_frame("seeds")
+    for field, (heading, scale, decimals) in COLUMNS.items():
+        if field in runs and runs[field].notna().any():
+            means, spreads = groups[field].mean(), groups[field].std()
+            table[heading] = [
+                " ± ".join(
+                    f"{scale * x:.{decimals}f}" for x in pair if pd.notna(x)
+                )
+                for pair in zip(means, spreads, strict=True)
+            ]
+    return table
+
+
+def beside_the_paper(runs: pd.DataFrame) -> pd.DataFrame:
+    """Summarise the "clustering" runs, with Table 4 in its own column."""
+    own = runs["variant"] == "default"
+    names = runs["model"].where(own, runs["model"] + ", " + runs["variant"])
+    table = summarize(runs.assign(model=names), "model").sort_index()
+    table["paper's accuracy %"] = [
+        PAPER_ACCURACY.get(name, "") for name in table.index
+    ]
+    return table.rename_axis(None)
