@@ -19,8 +19,7 @@ def main(argv: list[str] | None = None) -> None:
     )
     add = command.add_argument
     add("name", choices=[*grids.GRIDS, "checkpoints"])
-    add("--output", type=Path, help="a new folder, to rerun everything in; "
-        "by default, the package's own stored results are completed")  # fmt: skip
+    add("--output", type=Path, help="a folder (default: the package's own)")
     add("--model", nargs="+", help="only these models")
     add("--corpus", nargs="+", help="only these corpora")
     add("--n-topics", nargs="+", type=int, help="only these values of K")

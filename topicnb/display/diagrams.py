@@ -15,7 +15,7 @@ Box = tuple[float, float, str, str]  # x, y, text, colour
 
 def bat() -> Figure:
     """BAT: two ways to make a pair, and a critic that compares them."""
-    boxes = {
+    boxes: dict[str, Box] = {
         "d_r": (0.9, 3, "real document\n$d_r$", GREY),
         "E": (3, 3, "Encoder $E$\n$V \\to S \\to K$", BLUE),
         "theta_r": (5, 3, "its mixture\n$\\theta_r$", GREY),
@@ -34,7 +34,7 @@ def bat() -> Figure:
 
 def gaussian_generator() -> Figure:
     """Gaussian-BAT's generator: Gaussians, then topics, then a document."""
-    boxes = {
+    boxes: dict[str, Box] = {
         "N": (1.1, 3.2, "$K$ Gaussians, learned\n$\\mu_k, \\Sigma_k$", ORANGE),
         "e": (1.1, 1.9, "$V$ word vectors, fixed\n$e_v$", GREY),
         "p": (4, 2.55, "density at\neach word (Eq. 8)", GREY),

@@ -1,6 +1,6 @@
 """Pictures and tables of topics."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import matplotlib.pyplot as plt
 import numpy as np
@@ -51,19 +51,45 @@ def ellipse(
     ax.plot(*mean, "+", color=color, markersize=12, markeredgewidth=2)
 
 
-def label_points(
-    ax: Axes, points: np.ndarray, labels: Sequence[str], color: str = "black"
-) -> None:
+def label_points(ax: Axes, points: np.ndarray, labels: Sequence[str]) -> None:
     """Write each label beside its point, unless it would cover other text."""
     ax.figure.canvas.draw()  # settle the layout, so that sizes are final
     taken = [text.get_window_extent() for text in ax.texts]
     for point, label in zip(points, labels, strict=True):
         text = ax.annotate(
             label, point, (3, 3), textcoords="offset points",
-            color=color, parse_math=False, in_layout=False,
+            parse_math=False, in_layout=False,
         )  # fmt: skip
         box = text.get_window_extent()
         if box.count_overlaps(taken):
             text.remove()
         else:
             taken.append(box)
+
+
+def topic_plane(
+    vectors: np.ndarray,
+    words: Sequence[str],
+    gaussians: Mapping[int, tuple[np.ndarray, np.ndarray]],
+    through: np.ndarray,
+) -> Figure:
+    """Draw Gaussian topics among words, on the plane through three points.
+
+    `gaussians` gives each topic's mean and precision. Words are projected
+    on the plane, and an ellipse is the Gaussian's cut parallel to it.
+    """
+    basis = np.linalg.qr((through[1:] - through[0]).T)[0]  # (E, 2)
+    points = vectors @ basis
+    reach = 1.2 * np.abs(points).max()
+    figure, ax = plt.subplots(figsize=(7.5, 5))
+    ax.plot(*points.T, ".", markersize=4, color="0.75", zorder=0)
+    ax.set(xlim=(-1.4 * reach, 1.4 * reach), ylim=(-reach, reach))
+    ax.set(xlabel="direction 1", ylabel="direction 2", aspect="equal")
+    for color, (k, (mean, P)) in zip(PALETTE, gaussians.items(), strict=False):
+        ellipse(ax, mean @ basis, np.linalg.inv(basis.T @ P @ basis), color)
+        x = vectors - mean
+        top = ((x @ P) * x).sum(axis=1).argsort()[:8]
+        ax.plot(*points[top].T, "o", ms=5, color=color, label=f"topic {k}")
+        label_points(ax, points[top], [words[v] for v in top])
+    ax.legend(title="top words of", loc="upper left", frameon=True)
+    return figure

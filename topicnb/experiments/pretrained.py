@@ -37,6 +37,6 @@ def train_checkpoints(folder: Path) -> int:
     for name in todo:
         model = RECIPES[name]().fit(load_corpus("sotu").train.texts)
         if model.n_iter_ < model.n_iterations:
-            raise KeyboardInterrupt  # fit caught it; save no half-trained model
+            raise KeyboardInterrupt  # fit caught it; save nothing unfinished
         model.save(paths[name])
     return len(todo)

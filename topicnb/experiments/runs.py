@@ -115,7 +115,10 @@ def perform(run: Run) -> dict[str, Any]:
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", UserWarning)
         warnings.simplefilter("error", InterruptedWarning)  # never store it
-        model.fit(texts)
+        try:
+            model.fit(texts)
+        except InterruptedWarning:
+            raise KeyboardInterrupt from None
     seconds = time.perf_counter() - start
     device = choose_device(getattr(model, "device", "cpu"))
     return {

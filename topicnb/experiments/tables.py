@@ -1,22 +1,30 @@
 """Summaries of stored runs, and the paper's figures to set beside them."""
 
+from collections.abc import Sequence
+
 import pandas as pd
 
 # Wang et al. 2020, Table 4: accuracy in percent on 20 Newsgroups.
 PAPER_ACCURACY = {"LDA": 35.36, "BAT": 35.66, "GaussianBAT": 41.25}
 COLUMNS = {  # field: heading, scale, decimals
     "accuracy": ("accuracy %", 100, 1),
+    "purity": ("purity %", 100, 1),
     "npmi": ("NPMI", 1, 3),
     "diversity": ("diversity", 1, 2),
     "seconds": ("seconds", 1, 0),
 }
 
 
-def summarize(runs: pd.DataFrame, by: str | list[str]) -> pd.DataFrame:
+def summarize(
+    runs: pd.DataFrame,
+    by: str | list[str],
+    scores: Sequence[str] = ("accuracy", "npmi", "diversity"),
+) -> pd.DataFrame:
     """Give each score's mean ± standard deviation over the seeds."""
     groups = runs.groupby(by, sort=False)
     table = groups.size().to_frame("seeds")
-    for field, (heading, scale, decimals) in COLUMNS.items():
+    for field in scores:
+        heading, scale, decimals = COLUMNS[field]
         if field in runs and runs[field].notna().any():
             means, spreads = groups[field].mean(), groups[field].std()
             table[heading] = [
@@ -33,7 +41,6 @@ def beside_the_paper(runs: pd.DataFrame) -> pd.DataFrame:
     own = runs["variant"] == "default"
     names = runs["model"].where(own, runs["model"] + ", " + runs["variant"])
     table = summarize(runs.assign(model=names), "model").sort_index()
-    table["paper's accuracy %"] = [
-        PAPER_ACCURACY.get(name, "") for name in table.index
-    ]
+    paper = [PAPER_ACCURACY.get(name, "") for name in table.index]
+    table.insert(2, "paper's accuracy %", paper)
     return table.rename_axis(None)

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import torch
 from scipy import sparse
+from torch import Tensor
 from torch.nn.functional import nll_loss, one_hot
 from torch.optim import Adam
 from torch.optim.lr_scheduler import LambdaLR
@@ -13,7 +14,7 @@ from topicnb.checks import check_count, check_number
 from topicnb.text.tokens import Document
 from topicnb.text.vocabulary import Vocabulary
 from topicnb.topics.base import Losses
-from topicnb.topics.batches import Documents
+from topicnb.topics.batches import Bags, Documents
 from topicnb.topics.gaussian_bat import Embeddings, WordVectorBAT
 from topicnb.topics.networks import Pair
 from topicnb.topics.plus_terms import (
@@ -116,6 +117,7 @@ class BATPlus(WordVectorBAT):
         affinity = Documents(word_affinity(d), device).take(words)
 
         def extra(real: Pair, fake: Pair, generate: Generate) -> Terms:
+            assert isinstance(real.d, Bags) and isinstance(fake.d, Tensor)
             noisy = drop_words(real.d, self.word_dropout, rng)
             d_hat = generate(self.networks_.encoder(noisy))  # G(E(d))
             lost = reconstruction_loss(real.d, d_hat)

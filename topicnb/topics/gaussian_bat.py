@@ -1,6 +1,7 @@
 """Gaussian-BAT (Wang et al. 2020) as an estimator: BAT, with another G."""
 
 import os
+from typing import TypeAlias
 
 import numpy as np
 import torch
@@ -16,7 +17,7 @@ from topicnb.topics.bat import BAT
 from topicnb.topics.gaussian import GaussianGenerator
 from topicnb.topics.networks import Generator
 
-Embeddings = FilePath | KeyedVectors | None
+Embeddings: TypeAlias = FilePath | KeyedVectors | None
 
 
 class WordVectorBAT(BAT):
@@ -28,12 +29,12 @@ class WordVectorBAT(BAT):
     @property
     def word_vectors_(self) -> np.ndarray:
         """The vocabulary's vectors, centred, of length sqrt(E): (V, E)."""
-        return self._gaussians().e.cpu().numpy()
+        return self._gaussians().e.cpu().numpy().copy()
 
     @property
     def means_(self) -> np.ndarray:
         """Each topic's mean among `word_vectors_`: (K, E)."""
-        return self._gaussians().mu.detach().cpu().numpy()
+        return self._gaussians().mu.detach().cpu().numpy().copy()
 
     @property
     def precisions_(self) -> np.ndarray:

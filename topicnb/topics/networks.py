@@ -1,7 +1,7 @@
 """BAT's three networks (Wang et al. 2020, Sec. 3.1).
 
-B documents, K topics, V words, S hidden units, m the batch size. A bias in front of batch
-normalisation is subtracted again, so those layers have none.
+B documents, K topics, V words, S hidden units, m the batch size.
+Batch normalisation subtracts any bias before it, so those layers have none.
 """
 
 from collections.abc import Callable, Iterator

@@ -15,7 +15,7 @@ def choose_device(device: str | torch.device) -> torch.device:
     kind, _, index = str(device).partition(":")
     if kind not in ("cpu", "cuda") or not (index or "0").isdigit():
         raise ValueError(
-            f"device must be 'auto', 'cpu', 'cuda' or 'cuda:N'; got {device!r}."
+            f"device must be 'auto', 'cpu' or 'cuda[:N]'; got {device!r}."
         )
     if kind == "cuda" and int(index or 0) >= torch.cuda.device_count():
         raise ValueError(

@@ -71,9 +71,9 @@ def load(
         )
 
     def as_vocabulary(settings: dict[str, Any]) -> Vocabulary:
-        return Vocabulary(**settings | {"tokenizer": tokenizer})
+        return Vocabulary(**settings).set_params(tokenizer=tokenizer)
 
-    settings = {  # JSON spells a tuple as a list
+    settings: dict[str, Any] = {  # JSON spells a tuple as a list
         name: tuple(value) if isinstance(value, list) else value
         for name, value in description["settings"].items()
     }

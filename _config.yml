@@ -1,0 +1,33 @@
+title: Neural Topic Models
+author: the topicnb authors
+copyright: "2026"
+only_build_toc_files: true
+exclude_patterns: [".*", "**/.*", venv, build]  # the line above misses these
+
+execute:
+  execute_notebooks: force
+  timeout: 600
+  stderr_output: warn  # a stray warning fails the build
+  exclude_patterns: []  # `make preview` puts the chapters here
+
+sphinx:
+  extra_extensions:
+    - sphinx.ext.autodoc
+    - sphinx.ext.napoleon
+    - sphinx.ext.viewcode
+    - sphinx-mathjax-offline
+  recursive_update: true
+  config:
+    autodoc_typehints: none
+    autodoc_member_order: bysource
+    napoleon_use_ivar: true
+    html_static_path: [book/_static]
+    html_css_files: [book.css]
+    myst_heading_anchors: 2
+    nb_ipywidgets_js: {}
+    nb_merge_streams: true
+    # A page has no kernel, so an explorer shows its HTML form.
+    nb_mime_priority_overrides:
+      - [html, application/vnd.jupyter.widget-view+json, null]
+    html_theme_options:
+      navbar_persistent: []  # or the menu button is dead on phones

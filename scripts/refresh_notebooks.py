@@ -1,0 +1,42 @@
+"""Run notebooks and store their outputs. `make notebooks` calls this."""
+
+import base64
+import sys
+import time
+from pathlib import Path
+
+import nbformat
+from nbclient import NotebookClient
+
+from topicnb.files import replacing
+
+WIDGET = "application/vnd.jupyter.widget-view+json"
+README_FIGURE = Path(__file__).parents[1] / "book" / "_static" / "topics.png"
+
+
+def refresh(path: Path) -> None:
+    """Run one notebook from the top; on an error, leave its file alone."""
+    notebook = nbformat.read(path, as_version=4)
+    NotebookClient(
+        notebook,
+        timeout=600,
+        record_timing=False,
+        store_widget_state=False,  # it stops GitHub from showing a notebook
+        coalesce_streams=True,
+    ).execute()
+    notebook.metadata.pop("widgets", None)
+    for cell in notebook.cells:
+        for output in cell.get("outputs", []):
+            output.get("data", {}).pop(WIDGET, None)  # dead without its state
+        if "readme-figure" in cell.metadata.get("tags", []):
+            image = cell.outputs[-1].data["image/png"]
+            README_FIGURE.write_bytes(base64.b64decode(image))
+    with replacing(path) as scratch:
+        nbformat.write(notebook, scratch)
+
+
+if __name__ == "__main__":
+    for name in sys.argv[1:]:
+        start = time.perf_counter()
+        refresh(Path(name))
+        print(f"{name}: {time.perf_counter() - start:.0f} s", flush=True)

@@ -1,0 +1,53 @@
+import base64
+import io
+import re
+
+import matplotlib.pyplot as plt
+import numpy as np
+import pytest
+from PIL import Image
+
+import topicnb as tn
+from topicnb.display.topics import ellipse
+
+
+def draw(width, name):
+    return plt.figure(figsize=(width, 1), dpi=10)
+
+
+def widths(html):
+    frames = map(base64.b64decode, re.findall('base64,([^"]*)', html))
+    return [Image.open(io.BytesIO(frame)).width for frame in frames]
+
+
+def test_both_forms_of_an_explorer_draw_the_chosen_values():
+    explorer = tn.Explorer(draw, "A box", width=[1, 2, 3], name=["a", "b"])
+    assert widths(explorer.html()) == [10, 10, 20, 20, 30, 30]
+    slider, _, picture = explorer.widget().children
+    assert widths(picture.value) == [10]
+    slider.value = 3
+    assert widths(picture.value) == [30]
+    assert plt.get_fignums() == []
+
+
+def test_markup_in_an_explorer_stays_text():
+    html = tn.Explorer(draw, '"><b>', width=[1], name=["<i>"]).html()
+    assert "<b>" not in html and "<i>" not in html
+    assert "&lt;i&gt;" in html
+
+
+def test_show_prints_the_real_source(monkeypatch):
+    shown = []
+    monkeypatch.setattr("topicnb.display.source.display", shown.append)
+    tn.show(tn.BAT.top_words)
+    assert re.match(r"(`{3,})python\ndef top_words(?s:.*)\n\1$", shown[0].data)
+
+
+def test_an_ellipse_is_one_deviation_from_its_mean():
+    mean, covariance = np.array([1, 2]), np.array([[4, 1.5], [1.5, 1]])
+    figure, ax = plt.subplots()
+    ellipse(ax, mean, covariance, "black")
+    circle = [[1, 0], [0.6, 0.8], [0, -1]]
+    x = ax.patches[0].get_patch_transform().transform(circle) - mean
+    plt.close(figure)
+    assert (x @ np.linalg.inv(covariance) * x).sum(axis=1) == pytest.approx(1)
