@@ -43,6 +43,13 @@ def test_vectors_of_any_size_and_scale(Model, size, scale, rank, overlap):
     assert model.precisions_.shape == (3, size, size)
 
 
+def test_topics_with_the_same_top_words_are_reported():
+    texts = tn.load_corpus("sotu").sample(2000).texts
+    with pytest.warns(UserWarning) as caught:
+        tn.BAT(n_iterations=300, random_state=0, progress=False).fit(texts)
+    assert "repeat each other" in str(caught.pop(CollapseWarning).message)
+
+
 def test_an_untrained_model_says_so(texts):
     with pytest.warns(CollapseWarning, match="identical.*more iterations"):
         tn.BAT(3, n_iterations=2, random_state=0, progress=False).fit(texts)

@@ -8,6 +8,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import Ellipse
+from matplotlib.patheffects import withStroke
 from matplotlib.ticker import MaxNLocator
 
 from topicnb.display.style import PALETTE
@@ -60,6 +61,7 @@ def label_points(ax: Axes, points: np.ndarray, labels: Sequence[str]) -> None:
             label, point, (3, 3), textcoords="offset points",
             parse_math=False, in_layout=False,
         )  # fmt: skip
+        text.set_path_effects([withStroke(linewidth=3, foreground="white")])
         box = text.get_window_extent()
         if box.count_overlaps(taken):
             text.remove()
@@ -80,16 +82,17 @@ def topic_plane(
     """
     basis = np.linalg.qr((through[1:] - through[0]).T)[0]  # (E, 2)
     points = vectors @ basis
-    reach = 1.2 * np.abs(points).max()
-    figure, ax = plt.subplots(figsize=(7.5, 5))
-    ax.plot(*points.T, ".", markersize=4, color="0.75", zorder=0)
+    reach = 1.1 * np.abs(points).max()
+    figure, ax = plt.subplots(figsize=(7.5, 5.5))
+    ax.plot(*points.T, ".", markersize=4, color="0.82", zorder=0)
     ax.set(xlim=(-1.4 * reach, 1.4 * reach), ylim=(-reach, reach))
     ax.set(xlabel="direction 1", ylabel="direction 2", aspect="equal")
     for color, (k, (mean, P)) in zip(PALETTE, gaussians.items(), strict=False):
         ellipse(ax, mean @ basis, np.linalg.inv(basis.T @ P @ basis), color)
         x = vectors - mean
         top = ((x @ P) * x).sum(axis=1).argsort()[:8]
-        ax.plot(*points[top].T, "o", ms=5, color=color, label=f"topic {k}")
+        name = " ".join([f"topic {k}:", *(words[v] for v in top[:3])])
+        ax.plot(*points[top].T, "o", ms=5, color=color, label=name)
         label_points(ax, points[top], [words[v] for v in top])
-    ax.legend(title="top words of", loc="upper left", frameon=True)
+    figure.legend(loc="outside upper center")
     return figure

@@ -13,12 +13,11 @@ COLUMNS = {  # field: heading, scale, decimals
     "diversity": ("diversity", 1, 2),
     "seconds": ("seconds", 1, 0),
 }
+USUAL = ("accuracy", "npmi", "diversity")
 
 
 def summarize(
-    runs: pd.DataFrame,
-    by: str | list[str],
-    scores: Sequence[str] = ("accuracy", "npmi", "diversity"),
+    runs: pd.DataFrame, by: str | list[str], scores: Sequence[str] = USUAL
 ) -> pd.DataFrame:
     """Give each score's mean ± standard deviation over the seeds."""
     groups = runs.groupby(by, sort=False)
@@ -36,11 +35,13 @@ def summarize(
     return table
 
 
-def beside_the_paper(runs: pd.DataFrame) -> pd.DataFrame:
+def beside_the_paper(
+    runs: pd.DataFrame, scores: Sequence[str] = USUAL
+) -> pd.DataFrame:
     """Summarise the "clustering" runs, with Table 4 in its own column."""
     own = runs["variant"] == "default"
     names = runs["model"].where(own, runs["model"] + ", " + runs["variant"])
-    table = summarize(runs.assign(model=names), "model").sort_index()
+    table = summarize(runs.assign(model=names), "model", scores).sort_index()
     paper = [PAPER_ACCURACY.get(name, "") for name in table.index]
     table.insert(2, "paper's accuracy %", paper)
     return table.rename_axis(None)

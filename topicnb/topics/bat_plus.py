@@ -17,10 +17,10 @@ from topicnb.topics.base import Losses
 from topicnb.topics.batches import Bags, Documents
 from topicnb.topics.gaussian_bat import Embeddings, WordVectorBAT
 from topicnb.topics.networks import Pair
+from topicnb.topics.plus_start import first_clusters
 from topicnb.topics.plus_terms import (
     coherence_loss,
     drop_words,
-    first_clusters,
     reconstruction_loss,
     word_affinity,
 )
@@ -32,13 +32,14 @@ from topicnb.topics.training import (
     descend,
 )
 
-SAMPLE_SIZE = 20_000  # documents enough for the start and the affinities
+# The start and the affinities use documents up to this many matrix entries.
+ENOUGH_ENTRIES = 2_000_000
 
 
 class BATPlus(WordVectorBAT):
     """Our recommended model: BAT, with a better start and two more terms.
 
-    It has BAT's networks and loop. It starts from a k-means clustering,
+    It has BAT's networks and loop. It starts from a quick clustering,
     and asks that G(E(d)) resemble d and that a topic's words co-occur.
 
     Args:
@@ -63,14 +64,14 @@ class BATPlus(WordVectorBAT):
         *,
         embeddings: Embeddings = None,
         rank: int | None = None,
-        reconstruction: float = 0.03,
+        reconstruction: float = 0.1,
         word_dropout: float = 0.4,
-        coherence: float = 5e-4,
+        coherence: float = 1.5e-3,
         n_warmup: int = 150,
         alpha: float | None = 0.02,
         hidden_size: int = 100,
         leak: float = 0.01,
-        n_iterations: int = 1000,
+        n_iterations: int = 500,
         n_critic: int = 2,
         batch_size: int = 64,
         clip: float = 0.01,
@@ -110,7 +111,8 @@ class BATPlus(WordVectorBAT):
         self, d: sparse.csr_matrix, sample: Sampler
     ) -> Iterator[Losses]:
         rng, device = sample.rng, sample.documents.words.device
-        d = d[rng.permutation(d.shape[0])[:SAMPLE_SIZE]]
+        enough = d.shape[0] * ENOUGH_ENTRIES // d.nnz
+        d = d[rng.permutation(d.shape[0])[:enough]]
         if self.n_warmup:
             self._warm_up(d, rng, device)
         words = np.arange(d.shape[1])

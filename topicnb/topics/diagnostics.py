@@ -88,13 +88,20 @@ def warn_if_empty(usable: np.ndarray, consequence: str) -> None:
 
 
 def warn_if_collapsed(phi: np.ndarray, theta: np.ndarray) -> None:
-    """Report twin topics, or one topic that takes nearly every document."""
+    """Report topics that are alike, or one that takes most documents."""
     problems = []
     twins = np.argwhere(np.triu(cosine_similarity(phi), k=1) > 0.95)
     if len(twins):
         problems.append(
             f"{len(np.unique(twins))} topics are nearly identical to another, "
             f"such as {twins[0, 0]} and {twins[0, 1]}."
+        )
+    n = min(10, phi.shape[1] // len(phi))
+    top = np.argsort(-phi, axis=1)[:, :n]
+    if (distinct := len(np.unique(top)) / top.size) < 0.5:
+        problems.append(
+            f"The topics repeat each other: only {distinct:.0%} of their top "
+            "words are distinct."
         )
     shares = np.bincount(theta.argmax(axis=1)) / len(theta)
     if shares.max() > 0.9:

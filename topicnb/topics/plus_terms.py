@@ -1,14 +1,8 @@
-"""What BATPlus adds to BAT: a start, and two terms of the loss."""
-
-import warnings
+"""The two terms that BATPlus adds to BAT's loss."""
 
 import numpy as np
 import torch
 from scipy import sparse
-from sklearn.cluster import KMeans
-from sklearn.exceptions import ConvergenceWarning
-from sklearn.preprocessing import normalize
-from sklearn.utils.extmath import randomized_svd
 from torch import Tensor
 
 from topicnb.topics.batches import Bags, SparseProduct
@@ -60,15 +54,3 @@ def word_affinity(d: sparse.csr_matrix, n: int = 50) -> sparse.csr_matrix:
         blocks.append(sparse.csr_matrix(npmi * (npmi >= nth.clip(min=0))))
     affinity = sparse.vstack(blocks)
     return affinity.maximum(affinity.T).tocsr()
-
-
-def first_clusters(d: sparse.csr_matrix, K: int, seed: int) -> np.ndarray:
-    """Cluster documents by direction, in their 1.5 K main dimensions."""
-    size = min(K + K // 2, *d.shape)
-    U, s, _ = randomized_svd(normalize(d), size, n_iter=5, random_state=seed)
-    z = U * s
-    z = normalize(z - z.mean(axis=0)).astype(np.float32)  # (documents, size)
-    with warnings.catch_warnings():  # too few distinct documents: fit warns
-        warnings.simplefilter("ignore", ConvergenceWarning)
-        kmeans = KMeans(min(K, len(z)), n_init=10, random_state=seed)
-        return kmeans.fit_predict(z)

@@ -1,0 +1,103 @@
+"""The stored notebooks, and the pages that `make preview` or `book` built."""
+
+import pkgutil
+import re
+from operator import attrgetter
+from pathlib import Path
+from urllib.parse import unquote, urlsplit
+
+import nbformat
+import pytest
+import yaml
+from bs4 import BeautifulSoup
+
+import topicnb as tn
+
+ROOT = Path(__file__).parents[2]
+HTML = ROOT / "_build" / "html"
+TOC = yaml.safe_load((ROOT / "_toc.yml").read_text("utf-8"))
+PAGES = [TOC["root"]] + [
+    chapter["file"] for part in TOC["parts"] for chapter in part["chapters"]
+]
+NOTEBOOKS = sorted(ROOT.glob("notebooks/*.ipynb"))
+each_notebook = pytest.mark.parametrize(
+    "path", NOTEBOOKS, ids=attrgetter("stem")
+)
+
+
+def page(name):
+    file = HTML / f"{name}.html"
+    assert file.exists(), f"{file} is missing. Run `make preview` first."
+    return BeautifulSoup(file.read_bytes(), "html.parser")
+
+
+def code_cells(path):
+    return [c for c in nbformat.read(path, 4).cells if c.cell_type == "code"]
+
+
+@pytest.mark.parametrize("name", PAGES)
+def test_a_page_has_a_title_live_links_and_alt_text(name):
+    soup = page(name)
+    assert soup.article.h1.text.strip()
+    for tag in soup.select("article a[href], script[src], link[href], img"):
+        url = urlsplit(tag.get("href") or tag["src"])
+        if url.netloc:
+            assert tag.name == "a", f"{url.netloc} would be needed offline"
+        elif url.path and url.scheme != "data":
+            assert ((HTML / name).parent / unquote(url.path)).exists()
+    for image in soup.select("article img"):
+        assert len(image["alt"].split()) >= 5, image["alt"]
+    if soup.select("article .math"):
+        assert soup.select("script[src*=mathjax]")
+
+
+@each_notebook
+def test_a_notebook_was_run_from_the_top_and_is_clean(path):
+    cells = code_cells(path)
+    assert [c.execution_count for c in cells] == list(range(1, len(cells) + 1))
+    assert cells[0].source == code_cells(NOTEBOOKS[0])[0].source
+    for output in (output for cell in cells for output in cell.outputs):
+        assert output.output_type != "error" and output.get("name") != "stderr"
+    assert "jupyter.widget" not in path.read_text("utf-8")
+    assert path.stat().st_size < 1_500_000
+
+
+@each_notebook
+def test_a_chapter_shows_all_its_outputs(path):
+    soup, cells = page(f"notebooks/{path.stem}"), code_cells(path)
+    with_output = [cell for cell in cells if cell.outputs]
+    assert len(soup.select(".cell_output")) == len(with_output) > 0
+    explorers = soup.select(".explorer")
+    assert len(explorers) == sum("tn.Explorer(" in c.source for c in cells) > 0
+    for explorer in explorers:
+        assert len({frame["src"] for frame in explorer.select("img")}) > 1
+
+
+@each_notebook
+def test_stored_listings_are_the_present_source(path):
+    lines = {
+        line.strip()
+        for file in ROOT.glob("topicnb/**/*.py")
+        for line in file.read_text("utf-8").splitlines()
+    }
+    for output in (o for cell in code_cells(path) for o in cell.outputs):
+        listing = output.get("data", {}).get("text/markdown", "")
+        shown = {line.strip() for line in listing.splitlines()[1:-1]}
+        assert shown <= lines, "Run `make notebooks`."
+
+
+@pytest.mark.parametrize("name", ["book/results", "book/speed"])
+def test_a_page_of_figures_has_its_tables(name):
+    assert len(page(name).select(".cell_output table")) >= 3
+
+
+def test_the_api_page_has_every_public_name():
+    ids = {tag["id"] for tag in page("book/api").select("dt[id]")}
+    assert {f"topicnb.{name}" for name in tn.__all__} <= ids
+
+
+def test_the_paper_to_code_map_names_real_code():
+    text = (ROOT / "book" / "paper_to_code.md").read_text("utf-8")
+    names = re.findall(r"`((?:topics|text|BAT)\.[\w.]+)`", text)
+    assert len(names) > 10
+    assert all(callable(pkgutil.resolve_name(f"topicnb.{n}")) for n in names)
