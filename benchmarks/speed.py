@@ -110,7 +110,7 @@ def race() -> Iterator[tuple[str, Record]]:
     """Score each model against its training time, on 20 Newsgroups."""
     texts, judge = prepare("20newsgroups")
     entrants: dict[str, Callable[..., TopicModel]] = {
-        "plain BAT": partial(tn.BAT, n_iterations=3000, device="cpu"),
+        "plain BAT": partial(tn.BAT, device="cpu"),
         "BATPlus": partial(tn.BATPlus, device="cpu"),
         "LDA": tn.LDA,
         "NMF": tn.NMF,

@@ -12,6 +12,7 @@ import yaml
 from bs4 import BeautifulSoup
 
 import topicnb as tn
+from topicnb.experiments.tables import beside_the_paper
 
 ROOT = Path(__file__).parents[2]
 HTML = ROOT / "_build" / "html"
@@ -89,6 +90,13 @@ def test_stored_listings_are_the_present_source(path):
 @pytest.mark.parametrize("name", ["book/results", "book/speed"])
 def test_a_page_of_figures_has_its_tables(name):
     assert len(page(name).select(".cell_output table")) >= 3
+
+
+def test_the_readme_repeats_the_stored_results():
+    runs = tn.results("clustering").query("variant == 'default'")
+    readme = (ROOT / "README.md").read_text("utf-8").replace("| |", "|  |")
+    for row in beside_the_paper(runs, ["accuracy", "npmi"]).itertuples():
+        assert " | ".join(map(str, row)) in readme
 
 
 def test_the_api_page_has_every_public_name():

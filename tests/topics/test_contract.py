@@ -5,6 +5,7 @@ import os
 import random
 import subprocess
 import sys
+from functools import partial
 
 import numpy as np
 import pytest
@@ -17,6 +18,7 @@ from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
+from tqdm import tqdm
 
 import topicnb as tn
 from topicnb.text.vector_files import keyed
@@ -121,7 +123,7 @@ for Model in tn.GaussianBAT, tn.LDA:
 
 @pytest.mark.parametrize("n", [2, 10, 65])
 def test_awkward_numbers_of_documents(model, texts, n):
-    documents = ["ship", *texts[: n - 1]]
+    documents = ["zebra", *texts[: n - 1]]
     small = clone(model).set_params(vocabulary=tn.Vocabulary(min_docs=1))
     assert np.isfinite(small.fit_transform(documents)).all()
 
@@ -169,7 +171,9 @@ def test_in_a_pipeline():
     assert pipeline.score(corpus.test.texts, corpus.test.labels) > 0.85
 
 
-def test_the_progress_bar(texts, capsys):
+def test_the_progress_bar(texts, capsys, monkeypatch):
+    shown = partial(tqdm, disable=False)  # `make test` turns bars off
+    monkeypatch.setattr("topicnb.topics.base.tqdm", shown)
     quick(progress=True).fit(texts)
     assert "10/10" in capsys.readouterr().err
     quick().fit(texts)

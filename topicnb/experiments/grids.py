@@ -11,6 +11,13 @@ from topicnb.experiments.runs import Run, perform
 from topicnb.experiments.store import store
 
 GLOVE = {"embeddings": "glove-100"}
+# From random weights, training needs longer and a gentler reconstruction.
+BARE = {
+    "n_warmup": 0,
+    "coherence": 0,
+    "reconstruction": 0.03,
+    "n_iterations": 1000,
+}
 ABLATIONS: dict[str, dict[str, Any]] = {
     "default": {},
     "no coherence term": {"coherence": 0},
@@ -19,9 +26,9 @@ ABLATIONS: dict[str, dict[str, Any]] = {
     "no critic": {"clip": 0},
     "random start": {"n_warmup": 0},
     "the start alone": {"n_iterations": 1},
-    "reconstruction alone": {"n_warmup": 0, "coherence": 0, "clip": 0},
-    "reconstruction and critic": {"n_warmup": 0, "coherence": 0},
-    "critic alone": {"n_warmup": 0, "coherence": 0, "reconstruction": 0},
+    "critic alone": BARE | {"reconstruction": 0},
+    "reconstruction alone": BARE | {"clip": 0},
+    "reconstruction and critic": BARE,
 }
 SIMPLE_AND_OURS = ("LDA", "NMF", "BATPlus")
 

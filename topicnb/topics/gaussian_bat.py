@@ -55,7 +55,10 @@ class WordVectorBAT(BAT):
             table = train_vectors(tokens, words, int(rng.integers(2**31)))
         elif not isinstance(table, KeyedVectors):
             table = load_vectors(table)
-        return look_up(words, table, rng)
+        vectors = look_up(words, table, rng)
+        if table is self.embeddings:
+            self._given_vectors = vectors
+        return vectors
 
     def _generator(
         self, vectors: np.ndarray | None
@@ -65,10 +68,18 @@ class WordVectorBAT(BAT):
         e = torch.from_numpy(vectors)
         return GaussianGenerator(self.n_topics, e, self.rank)
 
+    def _arrays(self) -> dict[str, np.ndarray]:
+        """KeyedVectors have no name or path, so the rows in use are saved."""
+        table = self._fitted_settings["embeddings"]
+        if not isinstance(table, KeyedVectors):
+            return super()._arrays()
+        return super()._arrays() | {"embeddings": self._given_vectors}
+
     def _restore(self, arrays: dict[str, np.ndarray]) -> None:
+        if "embeddings" in arrays:
+            self._given_vectors = vectors = arrays.pop("embeddings")
+            self.embeddings = keyed(self.vocabulary_.words, vectors)
         super()._restore(arrays)
-        if isinstance(self.embeddings, dict):  # it was a KeyedVectors
-            self.embeddings = keyed(self.vocabulary_.words, self.word_vectors_)
 
     def _check_settings(self) -> None:
         super()._check_settings()
@@ -94,7 +105,8 @@ class GaussianBAT(WordVectorBAT):
             A number, such as 10, gives the cheaper form: a precision that
             is diagonal plus that rank.
         mean_learning_rate: Adam's step size for the Gaussians' means.
-        precision_learning_rate: Its step size for their precisions.
+        precision_learning_rate: Its step size for their precisions; above
+            100 dimensions it is scaled by 100 / E.
 
     The other arguments are those of `BAT`.
     """
@@ -146,7 +158,9 @@ class GaussianBAT(WordVectorBAT):
         if parameter == "generator.mu":
             return self.mean_learning_rate
         if parameter.startswith("generator.precision"):
-            return self.precision_learning_rate
+            # A step changes E^2 numbers, so more dimensions need less of one.
+            E = self._gaussians().e.shape[1]
+            return self.precision_learning_rate * min(1, 100 / E)
         return self.learning_rate
 
     def _check_settings(self) -> None:
