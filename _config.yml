@@ -20,7 +20,7 @@ sphinx:
   config:
     autodoc_typehints: none
     autodoc_member_order: bysource
-    napoleon_use_ivar: true
+    default_role: literal
     html_static_path: [book/_static]
     html_css_files: [book.css]
     myst_heading_anchors: 2

@@ -36,7 +36,7 @@ class Corpus:
 
     @property
     def ids(self) -> list[Any]:
-        """Each document's id: its row in the whole corpus, if it had none."""
+        """Each document's id, or else its row in the whole corpus."""
         return self.table["id"].tolist()
 
     @property

@@ -28,13 +28,13 @@ class BAT(TopicModel):
     """The Bidirectional Adversarial Topic model.
 
     Args:
-        n_topics: K.
+        n_topics: The number of topics, K.
         alpha: The Dirichlet prior's parameter. None means 1 / K.
         hidden_size: S, in all three networks.
         leak: The slope of LeakyReLU below zero.
         n_iterations: Updates of the encoder and generator.
         n_critic: Updates of the critic for each of those, n_d.
-        batch_size: m.
+        batch_size: Documents in a batch, m.
         clip: The bound on the critic's weights, c; 0 silences the critic.
         learning_rate: Adam's step size.
         betas: Adam's decay rates.

@@ -43,7 +43,7 @@ class BATPlus(WordVectorBAT):
     and asks that G(E(d)) resemble d and that a topic's words co-occur.
 
     Args:
-        n_topics: K.
+        n_topics: The number of topics, K.
         embeddings: Word vectors, as for `GaussianBAT`, to use its
             generator. None uses BAT's generator, and no vectors.
         rank: As for `GaussianBAT`; it matters only with `embeddings`.

@@ -28,17 +28,17 @@ class WordVectorBAT(BAT):
 
     @property
     def word_vectors_(self) -> np.ndarray:
-        """The vocabulary's vectors, centred, of length sqrt(E): (V, E)."""
+        """The vocabulary's vectors, centred, of length sqrt(E), as (V, E)."""
         return self._gaussians().e.cpu().numpy().copy()
 
     @property
     def means_(self) -> np.ndarray:
-        """Each topic's mean among `word_vectors_`: (K, E)."""
+        """Each topic's mean among `word_vectors_`, as (K, E)."""
         return self._gaussians().mu.detach().cpu().numpy().copy()
 
     @property
     def precisions_(self) -> np.ndarray:
-        """The inverse of each topic's covariance: (K, E, E)."""
+        """The inverse of each topic's covariance, as (K, E, E)."""
         return self._gaussians().precision.matrices().detach().cpu().numpy()
 
     def _gaussians(self) -> GaussianGenerator:
@@ -98,7 +98,7 @@ class GaussianBAT(WordVectorBAT):
     """BAT with each topic a Gaussian among word vectors.
 
     Args:
-        n_topics: K.
+        n_topics: The number of topics, K.
         embeddings: A name or path for `load_vectors`, or gensim's
             KeyedVectors. None trains word2vec on the documents.
         rank: None gives each topic a full covariance, as in the paper.

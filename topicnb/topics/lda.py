@@ -34,7 +34,7 @@ class LDA(TopicModel):
     """LDA through tomotopy, with the priors of Griffiths and Steyvers 2004.
 
     Args:
-        n_topics: K.
+        n_topics: The number of topics, K.
         alpha: The Dirichlet prior on mixtures. None means 50 / K.
         beta: The Dirichlet prior on topics.
         n_iterations: Gibbs sweeps over the corpus.

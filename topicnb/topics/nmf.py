@@ -20,7 +20,7 @@ class NMF(TopicModel):
     """scikit-learn's NMF, on TF-IDF rows of unit length.
 
     Args:
-        n_topics: K.
+        n_topics: The number of topics, K.
         n_iterations: Sweeps of coordinate descent.
         vocabulary: Which words to keep. None means `Vocabulary()`.
         random_state: Seeds the randomised SVD that gives the start.
