@@ -128,6 +128,12 @@ def test_awkward_numbers_of_documents(model, texts, n):
     assert np.isfinite(small.fit_transform(documents)).all()
 
 
+def test_documents_that_can_be_read_only_once(model, texts):
+    theta = clone(model).fit_transform(iter(texts))
+    assert_array_equal(theta, model.transform(iter(texts)))
+    assert theta.shape == (200, 3)
+
+
 def test_empty_rows_keep_their_places(model, texts):
     with pytest.warns(diagnostics.EmptyDocumentWarning, match="2 of 202"):
         padded = clone(model).fit([None, *texts, "of the"])

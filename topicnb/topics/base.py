@@ -90,6 +90,13 @@ class TopicModel(TransformerMixin, BaseEstimator, ABC):
         """
         return self._mixtures(documents)[0]
 
+    def fit_transform(
+        self, documents: Iterable[Document], y: object = None, **options: Any
+    ) -> np.ndarray:
+        """Fit, and return the same documents' mixtures."""
+        documents = as_documents(documents)  # an open file is read only once
+        return self.fit(documents, **options).transform(documents)
+
     def predict(self, documents: Iterable[Document]) -> np.ndarray:
         """Return each document's largest topic, or -1 for no usable word."""
         theta, usable = self._mixtures(documents)
