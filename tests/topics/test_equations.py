@@ -9,7 +9,7 @@ from numpy.testing import assert_allclose
 from scipy import sparse, special, stats
 
 from topicnb.topics import priors
-from topicnb.topics.batches import Documents, SparseProduct, WordLayer
+from topicnb.topics.batches import Documents, SparseProduct
 from topicnb.topics.gaussian import GaussianGenerator, Quadratic
 from topicnb.topics.networks import (
     Critic,
@@ -111,11 +111,6 @@ def test_sparse_batches_equal_dense_ones(rows, n_words):
     assert_allclose(bags.dense(n_words), dense)
     assert_allclose(product.detach(), dense @ W.detach().numpy(), atol=1e-4)
     assert_allclose(W.grad, dense.T @ g.numpy(), atol=1e-4)
-
-
-def test_a_wide_word_layer_is_still_one_product():
-    layer, d = WordLayer(5000, S), torch.rand(B, 5000)
-    assert_allclose(layer(d).detach(), d @ layer.weight.detach(), atol=1e-5)
 
 
 def test_the_logistic_normal_density_by_change_of_variables():

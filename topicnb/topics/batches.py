@@ -116,8 +116,4 @@ class WordLayer(nn.Module):
         """(B, V) -> (B, S)."""
         if isinstance(d, Bags):
             return SparseProduct.apply(self.weight, d)
-        if not d.is_cpu or len(self.weight) <= 2048:
-            return d @ self.weight
-        # The same product, in blocks whose gradients fit in a CPU's cache.
-        blocks = zip(d.split(2048, 1), self.weight.split(2048), strict=True)
-        return torch.stack([words @ W for words, W in blocks]).sum(dim=0)
+        return d @ self.weight
