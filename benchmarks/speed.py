@@ -195,11 +195,13 @@ def _one_thread() -> None:
 
 def main() -> None:
     """Run the named comparisons, or all of them."""
-    comparisons = {f.__name__: f for f in (iteration, race, scale)}
+    # scale goes first: a new process inherits its parent's peak memory.
+    comparisons = {f.__name__: f for f in (scale, iteration, race)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", nargs="+", choices=list(comparisons))
     _one_thread()
-    for name in parser.parse_args().only or comparisons:
+    wanted = parser.parse_args().only or comparisons
+    for name in (name for name in comparisons if name in wanted):
         for case, record in comparisons[name]():
             file = f"{case.replace(' ', '_')}.json"
             store(record | {"hardware": hardware()}, RESULTS / name / file)
