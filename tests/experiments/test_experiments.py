@@ -37,8 +37,10 @@ def test_a_grid_is_narrowed_and_resumed(toy_grid, tmp_path, capsys):
 
 
 def test_an_interrupted_run_is_not_stored(toy_grid, tmp_path, monkeypatch):
-    def start(*_):
-        yield {"loss": 1.0}
+    real_start = tn.NMF._start
+
+    def start(*arguments):
+        yield next(real_start(*arguments))
         raise KeyboardInterrupt
 
     monkeypatch.setattr(tn.NMF, "_start", start)

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from topicnb.checks import check_choice
 from topicnb.data.named import load_corpus
+from topicnb.experiments.runs import fit_to_the_end
 from topicnb.topics.base import TopicModel
 from topicnb.topics.bat import BAT
 from topicnb.topics.bat_plus import BATPlus
@@ -35,8 +36,6 @@ def train_checkpoints(folder: Path) -> int:
     paths = {name: folder / f"{name}.safetensors" for name in RECIPES}
     todo = [name for name, path in paths.items() if not path.exists()]
     for name in todo:
-        model = RECIPES[name]().fit(load_corpus("sotu").train.texts)
-        if model.n_iter_ < model.n_iterations:
-            raise KeyboardInterrupt  # fit caught it; save nothing unfinished
-        model.save(paths[name])
+        texts = load_corpus("sotu").train.texts
+        fit_to_the_end(RECIPES[name](), texts).save(paths[name])
     return len(todo)

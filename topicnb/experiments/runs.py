@@ -17,7 +17,6 @@ from topicnb.evaluation.reference import Reference
 from topicnb.experiments.store import hardware
 from topicnb.text.tokens import tokenize
 from topicnb.topics.base import TopicModel
-from topicnb.topics.diagnostics import InterruptedWarning
 from topicnb.topics.models import MODELS
 from topicnb.topics.neural import choose_device
 
@@ -104,6 +103,13 @@ def prepare(
     return train.sample(n_documents or len(train)).texts, Judge(held_out)
 
 
+def fit_to_the_end(model: TopicModel, texts: list[str]) -> TopicModel:
+    """Fit, passing on an interrupt, so that nothing unfinished is stored."""
+    if model.fit(texts).n_iter_ < model.n_iterations:
+        raise KeyboardInterrupt
+    return model
+
+
 def perform(run: Run) -> dict[str, Any]:
     """Fit and score, and return the record to store."""
     texts, judge = prepare(run.corpus, run.n_documents, run.scored_on)
@@ -114,11 +120,7 @@ def perform(run: Run) -> dict[str, Any]:
     start = time.perf_counter()
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", UserWarning)
-        warnings.simplefilter("error", InterruptedWarning)  # never store it
-        try:
-            model.fit(texts)
-        except InterruptedWarning:
-            raise KeyboardInterrupt from None
+        fit_to_the_end(model, texts)
     seconds = time.perf_counter() - start
     device = choose_device(getattr(model, "device", "cpu"))
     return {
