@@ -3,6 +3,7 @@ import threading
 from functools import partial
 
 import matplotlib
+import matplotlib.pyplot as plt
 import numpy as np
 import pytest
 import torch
@@ -26,6 +27,11 @@ def data_folder(tmp_path, monkeypatch):
     folder.mkdir()
     monkeypatch.setenv("TOPICNB_DATA", str(folder))
     return folder
+
+
+@pytest.fixture(autouse=True)
+def no_open_figures():
+    plt.close("all")
 
 
 @pytest.fixture(scope="session")

@@ -4,6 +4,12 @@ import math
 from collections.abc import Collection
 from numbers import Integral, Real
 
+# Far above real use. Past them, work would only end by running out of memory.
+MOST_CHARACTERS = 20_000_000  # in one document
+MOST_WORDS = 500_000  # in a vocabulary
+MOST_TOPICS = 2_000
+MOST_ENTRIES = 100_000_000  # topics times words
+
 
 def check_count(name: str, value: object, least: int = 1) -> None:
     """Refuse anything but a whole number of `least` or more."""

@@ -25,16 +25,21 @@ def replacing(path: FilePath) -> Iterator[Path]:
     scratch = target.with_name(f".{uuid.uuid4().hex}.part")
     try:
         yield scratch
+        with scratch.open("r+b") as file:
+            os.fsync(file.fileno())  # or a power cut could leave it empty
         scratch.replace(target)
     finally:
         scratch.unlink(missing_ok=True)
 
 
-def download(url: str, sha256: str, name: str) -> Path:
-    """Return the data folder's file `name`, fetching it first if absent."""
+def download(url: str, sha256: str | None, name: str) -> Path:
+    """Return the data folder's file `name`, fetching it first if absent.
+
+    `sha256` is None where the file's makers publish no checksum.
+    """
     folder = data_folder()
     if (folder / name).exists():
-        if pooch.file_hash(str(folder / name)) != sha256:
+        if sha256 and pooch.file_hash(str(folder / name)) != sha256:
             raise OSError(
                 f"{folder / name} is damaged or is another file: its SHA-256 "
                 f"is not {sha256}. Remove it, and it will be fetched again."

@@ -114,3 +114,46 @@ def test_unspaced_text_needs_a_tokenizer_or_tokens():
 def test_bad_input_says_what_to_do(documents, settings, message):
     with pytest.raises((TypeError, ValueError), match=message):
         tn.Vocabulary(**settings).fit(documents)
+
+
+@pytest.mark.parametrize(
+    "language, text, words",
+    [
+        ("german", "Die Straße ist für Häuser, und über uns", "häuser straße"),
+        ("es", "El niño también está en la montaña", "montaña niño"),
+        ("Hindi", "हिन्दी एक भाषा है और काफ़ी सुंदर है।", "भाषा सुंदर हिन्दी"),
+    ],
+)
+def test_other_languages_work_as_they_are(language, text, words):
+    vocabulary = tn.Vocabulary(min_docs=1, stop_words=language).fit([text])
+    assert vocabulary.words == words.split()
+
+
+def test_phrases_are_found_counted_and_saved(tmp_path):
+    rng = np.random.default_rng(0)
+    texts = [
+        f"{text} {rng.choice(['New York', 'Bill of Rights', 'king’s'])}"
+        for text in tn.planted_topics(3, 100, length=8)[0].texts
+    ]
+    vocabulary = tn.Vocabulary(phrases=True, stop_words=["of"])
+    tn.NMF(3, vocabulary=vocabulary, progress=False).fit(texts).save(
+        tmp_path / "m"
+    )
+    found = tn.load(tmp_path / "m").vocabulary_
+    assert found.phrases_ == ["bill_of_rights", "new_york"]
+    counts = found.transform(["a bill of rights in NEW YORK, ship york"])
+    counted = {found.words[v] for v in counts.indices}
+    assert counted == {"bill_of_rights", "new_york", "ship"}
+
+
+def test_work_past_the_limits_is_refused():
+    with pytest.raises(ValueError, match="Document 1 .* limit is 20,000,000"):
+        tn.NMF().fit(["a", "a" * 20_000_001])
+    with pytest.raises(ValueError, match="limit is 2,000"):
+        tn.NMF(2001).fit(["never read"])
+    words = [list(map(str, range(500_001)))]
+    with pytest.raises(ValueError, match="limit is 500,000"):
+        tn.Vocabulary(None, min_docs=1, max_share=1).fit(words)
+    many = tn.Vocabulary(60_000, min_docs=1, max_share=1)
+    with pytest.raises(ValueError, match="limit of 100,000,000"):
+        tn.LDA(2000, vocabulary=many).fit([words[0][:60_000]])

@@ -44,8 +44,20 @@ def model(request, texts):
     return quick(MODELS[request.param]).fit(texts)
 
 
+@pytest.fixture(
+    scope="module", params=[name for name in MODELS if name != "ATM"]
+)
+def reader(request, texts):
+    """Every model that can say which topics are in a document."""
+    return quick(MODELS[request.param]).fit(texts)
+
+
+def mixtures(model, texts):
+    return model.transform(texts) if model.infers else model._topics()
+
+
 def test_topics_and_mixtures_are_distributions(model, texts):
-    for rows in (model.components_, model.transform(texts)):
+    for rows in (model.components_, mixtures(model, texts)):
         assert rows.min() >= 0
         assert_allclose(rows.sum(axis=1), 1, atol=1e-5)
     best = model.components_.argmax(axis=1)
@@ -53,21 +65,24 @@ def test_topics_and_mixtures_are_distributions(model, texts):
     assert list(model.history_.index) == list(range(1, 11))
 
 
-def test_a_mixture_does_not_depend_on_its_batch(model, texts):
-    together = model.transform(texts * 11)  # more than one block
-    assert_allclose(model.transform([texts[7]])[0], together[7], atol=1e-6)
+def test_a_mixture_does_not_depend_on_its_batch(reader, texts):
+    together = reader.transform(texts * 11)  # more than one block
+    assert_allclose(reader.transform([texts[7]])[0], together[7], atol=1e-6)
     assert_allclose(together[-200:], together[:200], atol=1e-6)
-    assert_array_equal(model.transform(texts * 11), together)
-    assert_array_equal(model.transform(map(str.split, texts * 11)), together)
+    assert_array_equal(reader.transform(texts * 11), together)
+    assert_array_equal(reader.transform(map(str.split, texts * 11)), together)
 
 
-def test_unknown_documents_are_flagged(model, texts):
+def test_unknown_documents_are_flagged(reader, texts):
     documents = ["zebra", texts[0], None, float("nan"), "the"]
     with pytest.warns(diagnostics.EmptyDocumentWarning, match="4 of 5"):
-        theta, clusters = model.transform(documents), model.predict(documents)
+        theta, clusters = (
+            reader.transform(documents),
+            reader.predict(documents),
+        )
     assert_allclose(theta[[0, 2, 3, 4]], 1 / 3)
     assert list(clusters) == [-1, theta[1].argmax(), -1, -1, -1]
-    assert model.transform([]).shape == (0, 3)
+    assert reader.transform([]).shape == (0, 3)
 
 
 def test_a_loaded_model_equals_the_saved_one(model, texts, tmp_path):
@@ -80,7 +95,7 @@ def test_a_loaded_model_equals_the_saved_one(model, texts, tmp_path):
     assert loaded.get_params() == model.get_params()
     assert loaded.top_words(30) == model.top_words(30)
     assert_array_equal(loaded.components_, model.components_)
-    assert_array_equal(loaded.transform(texts), model.transform(texts))
+    assert_array_equal(mixtures(loaded, texts), mixtures(model, texts))
     assert_frame_equal(loaded.history_, model.history_)
     for name, array in model._arrays().items():
         assert_array_equal(loaded._arrays()[name], array)
@@ -96,7 +111,7 @@ def test_a_seed_repeats_and_leaves_global_state_alone(model, texts):
     before = state()
     # Reading the model as it trains must not change it, either.
     again = clone(model).fit(
-        texts, callback=lambda m: m.predict(texts), every=3
+        texts, callback=lambda m: mixtures(m, texts), every=3
     )
     other = clone(model).set_params(random_state=None).fit(texts)
     assert state() == before
@@ -125,13 +140,30 @@ for Model in tn.GaussianBAT, tn.LDA:
 def test_awkward_numbers_of_documents(model, texts, n):
     documents = ["zebra", *texts[: n - 1]]
     small = clone(model).set_params(vocabulary=tn.Vocabulary(min_docs=1))
-    assert np.isfinite(small.fit_transform(documents)).all()
+    assert np.isfinite(mixtures(small.fit(documents), documents)).all()
 
 
-def test_documents_that_can_be_read_only_once(model, texts):
-    theta = clone(model).fit_transform(iter(texts))
-    assert_array_equal(theta, model.transform(iter(texts)))
+def test_documents_that_can_be_read_only_once(reader, texts):
+    theta = clone(reader).fit_transform(iter(texts))
+    assert_array_equal(theta, reader.transform(iter(texts)))
     assert theta.shape == (200, 3)
+
+
+def test_atm_says_why_it_cannot_read_documents(texts):
+    model = quick(tn.ATM)
+    with pytest.raises(NotImplementedError, match="no encoder"):
+        model.fit_transform(texts)
+    assert not hasattr(model, "components_")  # no training was wasted
+    for read in model.fit(texts).transform, model.predict:
+        for documents in texts, ["zebra"]:
+            with pytest.raises(NotImplementedError, match="no encoder.*BAT"):
+                read(documents)
+
+
+def test_fitting_inside_no_grad(model, texts):
+    with torch.no_grad():
+        again = clone(model).fit(texts)
+    assert_array_equal(again.components_, model.components_)
 
 
 def test_empty_rows_keep_their_places(model, texts):
@@ -179,7 +211,7 @@ def test_in_a_pipeline():
 
 def test_the_progress_bar(texts, capsys, monkeypatch):
     shown = partial(tqdm, disable=False)  # `make test` turns bars off
-    monkeypatch.setattr("topicnb.topics.base.tqdm", shown)
+    monkeypatch.setattr("topicnb.topics.estimator.tqdm", shown)
     quick(progress=True).fit(texts)
     assert "10/10" in capsys.readouterr().err
     quick().fit(texts)
@@ -211,6 +243,24 @@ def test_a_bad_setting_is_named(texts, settings, message):
         model.fit(texts)
     with pytest.raises(NotFittedError):
         model.top_words()
+
+
+@pytest.mark.parametrize(
+    ("Model", "name", "value"),
+    [
+        (tn.NVDM, "n_annealing", -1),
+        (tn.NVDM, "batch_norm", "no"),
+        (tn.GSM, "embedding_size", 0),
+        (tn.NVLDA, "alpha", 0),
+        (tn.NVLDA, "word_learning_rate", None),
+        (tn.ProdLDA, "dropout", 1),
+        (tn.ATM, "penalty", -1),
+        (tn.ATM, "batch_size", 1),
+    ],
+)
+def test_a_bad_setting_of_a_baseline_is_named(texts, Model, name, value):
+    with pytest.raises(ValueError, match=f"{name} must"):
+        quick(Model, **{name: value}).fit(texts)
 
 
 def test_identical_documents_are_refused():

@@ -14,6 +14,7 @@ from topicnb.topics.training import Sampler
 
 needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="no GPU")
 FAMILY = [tn.BAT, tn.GaussianBAT, tn.BATPlus]
+FAMILY += [tn.ATM, tn.GSM, tn.NVLDA, tn.ProdLDA]
 
 
 def assert_same(ours, plain):
@@ -53,7 +54,9 @@ def test_same_losses_and_gradients_as_the_plain_transcription(Model, texts):
 @pytest.mark.parametrize("Model", FAMILY)
 def test_the_loop_never_reads_a_value_back(Model, texts, monkeypatch):
     """On torch's "meta" device tensors have no values, so a read raises."""
-    monkeypatch.setattr("topicnb.topics.bat.choose_device", torch.device)
+    for module in "bat", "atm", "vae":
+        name = f"topicnb.topics.{module}.choose_device"
+        monkeypatch.setattr(name, torch.device)
     monkeypatch.setattr(torch.optim.Adam, "step", lambda self: None)
     model = Model(3, device="meta")
     d = model._read_training(texts)
@@ -70,7 +73,10 @@ def test_a_gpu_learns_and_its_model_loads_on_a_cpu(Model, overlap, tmp_path):
     model.save(tmp_path / "m")
     loaded = tn.load(tmp_path / "m")
     assert next(loaded.networks_.parameters()).is_cpu
-    assert_close(loaded.transform(corpus.texts), model.transform(corpus.texts))
+    if Model.infers:
+        assert_close(
+            loaded.transform(corpus.texts), model.transform(corpus.texts)
+        )
 
 
 @needs_gpu
@@ -82,6 +88,6 @@ def test_the_loop_does_not_wait_for_the_gpu(Model, texts):
     next(steps)  # setting up may wait
     torch.cuda.set_sync_debug_mode("error")
     try:
-        assert next(steps)["wasserstein"].is_cuda
+        assert all(loss.is_cuda for loss in next(steps).values())
     finally:
         torch.cuda.set_sync_debug_mode("default")

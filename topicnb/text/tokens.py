@@ -6,10 +6,11 @@ from collections.abc import Iterable, Mapping, Sequence
 import numpy as np
 import pandas as pd
 import regex
+import stop_words as stop_lists
 from scipy import sparse
 from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
-from topicnb.checks import check_choice
+from topicnb.checks import MOST_CHARACTERS, check_choice
 
 Document = str | Sequence[str]  # raw text, or ready tokens
 
@@ -24,12 +25,16 @@ CONTRACTIONS = """aren couldn didn doesn don hadn hasn isn ll re shouldn ve
     wasn weren wouldn"""
 
 
-def tokenize(text: str) -> list[str]:
-    """Return the lower-cased words of a text, without bare numbers."""
+def fold(text: str) -> str:
+    """Lower a text's case, and spell each of its letters in one way."""
     text = unicodedata.normalize("NFKC", text)  # one spelling of "é"
     text = text.replace("\N{SOFT HYPHEN}", "")
-    text = text.replace("İ", "i").lower()  # lower() alone leaves a stray dot
-    return [word for word in WORD.findall(text) if not word.isnumeric()]
+    return text.replace("İ", "i").lower()  # lower() alone leaves a stray dot
+
+
+def tokenize(text: str) -> list[str]:
+    """Return the lower-cased words of a text, without bare numbers."""
+    return [word for word in WORD.findall(fold(text)) if not word.isnumeric()]
 
 
 def stop_words(language: str = "english") -> set[str]:
@@ -37,9 +42,17 @@ def stop_words(language: str = "english") -> set[str]:
 
     The English list is scikit-learn's, plus the stems of contractions. It
     holds some words that may matter to you, such as "bill" and "interest".
+    The others, such as "german", "spanish" and "hindi", are from the
+    `stop-words` package.
     """
-    check_choice("The stop list's language", language, ["english"])
-    return set(ENGLISH_STOP_WORDS) | set(CONTRACTIONS.split())
+    name = str(language).strip().lower()
+    name = stop_lists.LANGUAGE_MAPPING.get(name, name)  # "de" is "german"
+    languages = sorted(stop_lists.AVAILABLE_LANGUAGES)
+    check_choice("The stop list's language", name, languages)
+    if name == "english":
+        return set(ENGLISH_STOP_WORDS) | set(CONTRACTIONS.split())
+    entries = map(tokenize, stop_lists.get_stop_words(name))
+    return {words[0] for words in entries if len(words) == 1}
 
 
 def as_documents(documents: Iterable[Document]) -> list[Document]:
@@ -68,6 +81,11 @@ def as_documents(documents: Iterable[Document]) -> list[Document]:
 
 
 def _as_document(row: int, item: object) -> Document:
+    if isinstance(item, str | list | tuple) and len(item) > MOST_CHARACTERS:
+        raise ValueError(
+            f"Document {row} is {len(item):,} long, and the limit is "
+            f"{MOST_CHARACTERS:,}. Cut it into chapters or paragraphs."
+        )
     if isinstance(item, str):
         return item
     if isinstance(item, list | tuple | np.ndarray):

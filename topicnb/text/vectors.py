@@ -1,20 +1,56 @@
 """A vector for every word of a vocabulary."""
 
+import os
 import unicodedata
 import warnings
 from collections.abc import Iterable
+from typing import TypeAlias
 
 import numpy as np
 from gensim.models import KeyedVectors, Word2Vec
 from gensim.models.word2vec import MAX_WORDS_IN_BATCH
 
+from topicnb.files import FilePath
+from topicnb.text.vector_files import load_vectors
+
+Embeddings: TypeAlias = FilePath | KeyedVectors | None
 LEAST_COVERAGE = 0.7
 
 
+def check_embeddings(embeddings: object) -> None:
+    """Refuse a value of `embeddings` that is of no known kind."""
+    if not isinstance(embeddings, str | os.PathLike | KeyedVectors | None):
+        raise TypeError(
+            "embeddings must be a name such as 'glove-100', a path, "
+            "gensim's KeyedVectors (a Word2Vec model's .wv) or None; "
+            f"got {type(embeddings).__name__}."
+        )
+
+
+def embed(
+    words: list[str],
+    embeddings: Embeddings,
+    documents: Iterable[list[str]],
+    rng: np.random.Generator,
+    **word2vec: int,
+) -> np.ndarray:
+    """Return the words' vectors, (V, E); with None, learn them first."""
+    if embeddings is None:
+        seed = int(rng.integers(2**31))
+        embeddings = train_vectors(documents, words, seed, **word2vec)
+    elif not isinstance(embeddings, KeyedVectors):
+        embeddings = load_vectors(embeddings)
+    return look_up(words, embeddings, rng)
+
+
 def train_vectors(
-    documents: Iterable[list[str]], words: list[str], seed: int = 0
+    documents: Iterable[list[str]],
+    words: list[str],
+    seed: int = 0,
+    size: int = 100,
+    least_epochs: int = 2,
 ) -> KeyedVectors:
-    """Train 100-dimensional skip-gram vectors for `words` on a corpus."""
+    """Train skip-gram vectors for `words` on a corpus."""
     known = {word: word for word in words}  # one string in memory a word
     pieces = []
     for document in documents:
@@ -24,10 +60,10 @@ def train_vectors(
     n_tokens = sum(map(len, pieces))
     model = Word2Vec(
         pieces,
-        vector_size=100,
+        vector_size=size,
         sg=1,
         min_count=1,
-        epochs=int(np.clip(3e6 / n_tokens, 2, 50)),  # more for a small corpus
+        epochs=int(np.clip(3e6 / n_tokens, least_epochs, 50)),
         workers=1,  # more would make the result differ from run to run
         seed=seed,
     )

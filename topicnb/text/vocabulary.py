@@ -2,7 +2,7 @@
 
 from array import array
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from typing import Self
 
 import numpy as np
@@ -10,8 +10,9 @@ from scipy import sparse
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
-from topicnb.checks import check_count, check_number
+from topicnb.checks import MOST_WORDS, check_count, check_number
 from topicnb.text import tokens
+from topicnb.text.phrases import find_phrases, joiner
 from topicnb.text.tfidf import inverse_document_frequency
 from topicnb.text.tokens import Document, as_documents
 
@@ -29,19 +30,24 @@ class Vocabulary(TransformerMixin, BaseEstimator):
             1 and 1.0 both mean all of them. None means 0.2, unless under
             2,000 words pass the other filters: then the most common words
             are probably the themes themselves, and all are kept.
-        stop_words: "english", your own collection of words, or None.
+        stop_words: A language, such as "german"; your own collection of
+            words; or None.
         min_length: Drop shorter words, in alphabets with upper and lower
             case. It does not apply to ready tokens or to `tokenizer`.
         tokenizer: A function from a text to its tokens, to use in place
             of `tokenize`. Its tokens are taken as they are.
+        phrases: Whether to find phrases, such as "united_states", and count
+            each as one word.
 
     Attributes:
         words: The chosen words, most widespread first.
         idf_: Each word's inverse document frequency.
+        phrases_: The phrases that were found.
     """
 
     words: list[str]
     idf_: np.ndarray
+    phrases_: Sequence[str] = ()
 
     def __init__(
         self,
@@ -52,6 +58,7 @@ class Vocabulary(TransformerMixin, BaseEstimator):
         stop_words: str | Collection[str] | None = "english",
         min_length: int = 3,
         tokenizer: Tokenizer | None = None,
+        phrases: bool = False,
     ) -> None:
         self.max_words = max_words
         self.min_docs = min_docs
@@ -59,6 +66,7 @@ class Vocabulary(TransformerMixin, BaseEstimator):
         self.stop_words = stop_words
         self.min_length = min_length
         self.tokenizer = tokenizer
+        self.phrases = phrases
 
     def fit(self, documents: Iterable[Document], y: object = None) -> Self:
         """Choose the words and measure their IDF."""
@@ -78,6 +86,10 @@ class Vocabulary(TransformerMixin, BaseEstimator):
             )
         if self.tokenizer is None:
             tokens.check_spaced([d for d in documents if isinstance(d, str)])
+        self.phrases_ = []
+        if self.phrases:
+            words, stop = map(self._split, documents), self._stop_list()
+            self.phrases_ = find_phrases(words, stop, self.min_docs)
         column: dict[str, int] = {}
         counts = _count(self.tokenize(documents), column, grow=True)
         n_docs = dict(zip(column, counts.getnnz(axis=0).tolist(), strict=True))
@@ -95,21 +107,25 @@ class Vocabulary(TransformerMixin, BaseEstimator):
 
     def tokenize(self, documents: Iterable[Document]) -> Iterator[list[str]]:
         """Yield each document's tokens, stop words and rare words too."""
+        join = (
+            joiner(self.phrases_, self._stop_list()) if self.phrases_ else None
+        )
         for document in as_documents(documents):
-            if not isinstance(document, str):
-                yield list(document)
-            elif self.tokenizer is not None:
-                yield list(self.tokenizer(document))
-            else:
-                yield [
-                    word
-                    for word in tokens.tokenize(document)
-                    if len(word) >= self.min_length or word == word.upper()
-                ]
+            words = self._split(document)
+            words = join[words] if join else words
+            if isinstance(document, str) and self.tokenizer is None:
+                n = self.min_length
+                words = [w for w in words if len(w) >= n or w == w.upper()]
+            yield words
 
     def get_feature_names_out(self, _: object = None) -> np.ndarray:
         """Name the columns of `transform`, for scikit-learn."""
         return np.array(self.words, dtype=object)
+
+    def _split(self, document: Document) -> list[str]:
+        if isinstance(document, str):
+            return list((self.tokenizer or tokens.tokenize)(document))
+        return list(document)
 
     def _choose(self, n_docs: dict[str, int], total: int) -> list[str]:
         """Apply the filters in turn, naming the one that leaves nothing."""
@@ -135,7 +151,12 @@ class Vocabulary(TransformerMixin, BaseEstimator):
                 f"{total} documents. Raise max_share in Vocabulary."
             )
         words.sort(key=lambda word: (-n_docs[word], word))
-        return words[: self.max_words]
+        if len(words := words[: self.max_words]) > MOST_WORDS:
+            raise ValueError(
+                f"{len(words):,} words pass the filters, and the limit is "
+                f"{MOST_WORDS:,}. Lower max_words or raise min_docs."
+            )
+        return words
 
     def _stop_list(self) -> set[str]:
         if isinstance(self.stop_words, str):
@@ -150,6 +171,7 @@ class Vocabulary(TransformerMixin, BaseEstimator):
             check_count("max_words", self.max_words)
         if self.max_share is not None:
             check_number("max_share", self.max_share, most=1)
+        self._stop_list()  # an unknown language is refused before any reading
         check_count("min_docs", self.min_docs)
         check_count("min_length", self.min_length)
 

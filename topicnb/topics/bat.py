@@ -12,19 +12,20 @@ from topicnb.checks import check_count, check_number
 from topicnb.text.tfidf import tfidf
 from topicnb.text.tokens import Document
 from topicnb.text.vocabulary import Vocabulary
-from topicnb.topics.base import Losses, TopicModel
 from topicnb.topics.batches import Documents
+from topicnb.topics.estimator import Losses
 from topicnb.topics.gaussian import GaussianGenerator
 from topicnb.topics.networks import Critic, Encoder, Generator
-from topicnb.topics.neural import choose_device, evaluating, seeded
-from topicnb.topics.training import (
-    Networks,
-    Sampler,
-    algorithm_1,
+from topicnb.topics.neural import (
+    NeuralTopicModel,
+    choose_device,
+    evaluating,
+    seeded,
 )
+from topicnb.topics.training import Networks, Sampler, algorithm_1
 
 
-class BAT(TopicModel):
+class BAT(NeuralTopicModel):
     """The Bidirectional Adversarial Topic model.
 
     Args:
@@ -32,7 +33,8 @@ class BAT(TopicModel):
         alpha: The Dirichlet prior's parameter. None means 1 / K.
         hidden_size: S, in all three networks.
         leak: The slope of LeakyReLU below zero.
-        n_iterations: Updates of the encoder and generator.
+        n_iterations: Updates of the encoder and generator. None means 120
+            for each topic, and at least 5,000.
         n_critic: Updates of the critic for each of those, n_d.
         batch_size: Documents in a batch, m.
         clip: The bound on the critic's weights, c; 0 silences the critic.
@@ -57,7 +59,7 @@ class BAT(TopicModel):
         alpha: float | None = None,  # ours: the paper gives no value
         hidden_size: int = 100,  # ours
         leak: float = 0.01,  # ours
-        n_iterations: int = 5000,  # ours
+        n_iterations: int | None = None,  # ours
         n_critic: int = 5,  # paper, Sec. 3.3, as are the next four
         batch_size: int = 64,
         clip: float = 0.01,
@@ -82,6 +84,11 @@ class BAT(TopicModel):
         self.random_state = random_state
         self.device = device
         self.progress = progress
+
+    def _planned(self) -> int:
+        if self.n_iterations is None:  # more topics take longer to part
+            return max(5000, 120 * self.n_topics)
+        return self.n_iterations
 
     def _weigh(self, counts: sparse.csr_matrix) -> sparse.csr_matrix:
         return tfidf(counts, self.vocabulary_.idf_)
@@ -161,30 +168,17 @@ class BAT(TopicModel):
 
         return adam("critic"), adam("encoder", "generator")
 
-    def _finish(self) -> None:
-        self.networks_.zero_grad()
-        self.networks_.cpu().eval()
-
-    def _arrays(self) -> dict[str, np.ndarray]:
-        state = self.networks_.state_dict()
-        return {name: value.cpu().numpy() for name, value in state.items()}
-
     def _restore(self, arrays: dict[str, np.ndarray]) -> None:
         vectors = arrays.get("generator.e")
-        self.networks_ = self._build(vectors, np.random.default_rng(0)).eval()
-        state = {name: torch.from_numpy(x) for name, x in arrays.items()}
-        self.networks_.load_state_dict(state)
+        self.networks_ = self._build(vectors, np.random.default_rng(0))
+        super()._restore(arrays)
 
     def _check_settings(self) -> None:
         super()._check_settings()
-        check_count("hidden_size", self.hidden_size)
         check_count("n_critic", self.n_critic)
-        check_count("batch_size", self.batch_size, least=2)
         check_number("leak", self.leak, zero=True, most=1)
         check_number("clip", self.clip, zero=True)
-        check_number("learning_rate", self.learning_rate)
         if self.alpha is not None:
             check_number("alpha", self.alpha)
         if np.shape(self.betas) != (2,):
             raise ValueError(f"betas must be a pair; got {self.betas!r}.")
-        choose_device(self.device)

@@ -12,11 +12,13 @@ from torch.optim.lr_scheduler import LambdaLR
 
 from topicnb.checks import check_count, check_number
 from topicnb.text.tokens import Document
+from topicnb.text.vectors import Embeddings
 from topicnb.text.vocabulary import Vocabulary
-from topicnb.topics.base import Losses
 from topicnb.topics.batches import Bags, Documents
-from topicnb.topics.gaussian_bat import Embeddings, WordVectorBAT
+from topicnb.topics.estimator import Losses
+from topicnb.topics.gaussian_bat import WordVectorBAT
 from topicnb.topics.networks import Pair
+from topicnb.topics.neural import descend
 from topicnb.topics.plus_start import first_clusters
 from topicnb.topics.plus_terms import (
     coherence_loss,
@@ -29,7 +31,6 @@ from topicnb.topics.training import (
     Sampler,
     Terms,
     algorithm_1,
-    descend,
 )
 
 # The start and the affinities use documents up to this many matrix entries.

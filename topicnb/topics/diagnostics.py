@@ -9,6 +9,8 @@ import numpy as np
 import pandas as pd
 from sklearn.metrics.pairwise import cosine_similarity
 
+from topicnb.checks import MOST_ENTRIES
+
 
 class EmptyDocumentWarning(UserWarning):
     """Some documents hold no word that the model can use."""
@@ -59,14 +61,24 @@ def history_table(losses: pd.DataFrame) -> pd.DataFrame:
     return losses.set_axis(pd.RangeIndex(1, len(losses) + 1, name="iteration"))
 
 
-def check_enough(n_topics: int, n_words: int, usable: np.ndarray) -> None:
-    """Refuse a corpus that is too small for the number of topics."""
+def check_enough_words(n_topics: int, n_words: int) -> None:
+    """Refuse a vocabulary that is too small or large for so many topics."""
+    if n_topics * n_words > MOST_ENTRIES:
+        raise ValueError(
+            f"{n_topics:,} topics of {n_words:,} words are past the limit of "
+            f"{MOST_ENTRIES:,} probabilities. Lower n_topics, or max_words in "
+            "Vocabulary."
+        )
     if n_topics > n_words:
         raise ValueError(
             f"n_topics is {n_topics}, but the vocabulary has only {n_words} "
             "words. Lower n_topics, or keep more words: lower min_docs, or "
             "raise max_words or max_share, in Vocabulary."
         )
+
+
+def check_enough_documents(usable: np.ndarray) -> None:
+    """Refuse a corpus with fewer than two usable documents."""
     if usable.sum() < 2:
         raise ValueError(
             f"Only {usable.sum()} of these {len(usable)} documents have a "
@@ -87,7 +99,7 @@ def warn_if_empty(usable: np.ndarray, consequence: str) -> None:
         )
 
 
-def warn_if_collapsed(phi: np.ndarray, theta: np.ndarray) -> None:
+def warn_if_collapsed(phi: np.ndarray, theta: np.ndarray | None) -> None:
     """Report topics that are alike, or one that takes most documents."""
     problems = []
     twins = np.argwhere(np.triu(cosine_similarity(phi), k=1) > 0.95)
@@ -103,11 +115,12 @@ def warn_if_collapsed(phi: np.ndarray, theta: np.ndarray) -> None:
             f"The topics repeat each other: only {distinct:.0%} of their top "
             "words are distinct."
         )
-    shares = np.bincount(theta.argmax(axis=1)) / len(theta)
-    if shares.max() > 0.9:
-        problems.append(
-            f"Topic {shares.argmax()} takes {shares.max():.0%} of documents."
-        )
+    if theta is not None:
+        shares = np.bincount(theta.argmax(axis=1)) / len(theta)
+        if (most := shares.max()) > 0.9:
+            problems.append(
+                f"Topic {shares.argmax()} takes {most:.0%} of documents."
+            )
     if problems:
         advice = "Try more iterations, fewer topics or another random_state."
         message = " ".join([*problems, advice])

@@ -1,23 +1,17 @@
 """Gaussian-BAT (Wang et al. 2020) as an estimator: BAT, with another G."""
 
-import os
-from typing import TypeAlias
-
 import numpy as np
 import torch
 from gensim.models import KeyedVectors
 
 from topicnb.checks import check_count, check_number
-from topicnb.files import FilePath
 from topicnb.text.tokens import Document
-from topicnb.text.vector_files import keyed, load_vectors
-from topicnb.text.vectors import look_up, train_vectors
+from topicnb.text.vector_files import keyed
+from topicnb.text.vectors import Embeddings, check_embeddings, embed
 from topicnb.text.vocabulary import Vocabulary
 from topicnb.topics.bat import BAT
 from topicnb.topics.gaussian import GaussianGenerator
 from topicnb.topics.networks import Generator
-
-Embeddings: TypeAlias = FilePath | KeyedVectors | None
 
 
 class WordVectorBAT(BAT):
@@ -49,14 +43,9 @@ class WordVectorBAT(BAT):
     def _word_vectors(
         self, documents: list[Document], rng: np.random.Generator
     ) -> np.ndarray | None:
-        words, table = self.vocabulary_.words, self.embeddings
-        if table is None:
-            tokens = self.vocabulary_.tokenize(documents)
-            table = train_vectors(tokens, words, int(rng.integers(2**31)))
-        elif not isinstance(table, KeyedVectors):
-            table = load_vectors(table)
-        vectors = look_up(words, table, rng)
-        if table is self.embeddings:
+        tokens = self.vocabulary_.tokenize(documents)
+        vectors = embed(self.vocabulary_.words, self.embeddings, tokens, rng)
+        if isinstance(self.embeddings, KeyedVectors):
             self._given_vectors = vectors
         return vectors
 
@@ -85,13 +74,7 @@ class WordVectorBAT(BAT):
         super()._check_settings()
         if self.rank is not None:
             check_count("rank", self.rank, least=0)
-        allowed = str | os.PathLike | KeyedVectors | None
-        if not isinstance(self.embeddings, allowed):
-            raise TypeError(
-                "embeddings must be a name such as 'glove-100', a path, "
-                "gensim's KeyedVectors (a Word2Vec model's .wv) or None; "
-                f"got {type(self.embeddings).__name__}."
-            )
+        check_embeddings(self.embeddings)
 
 
 class GaussianBAT(WordVectorBAT):

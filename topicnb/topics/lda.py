@@ -10,7 +10,8 @@ from sklearn.preprocessing import normalize
 from topicnb.checks import check_number
 from topicnb.text.tokens import Document
 from topicnb.text.vocabulary import Vocabulary
-from topicnb.topics.base import Losses, TopicModel
+from topicnb.topics.base import TopicModel
+from topicnb.topics.estimator import Losses
 
 
 def fold_in(

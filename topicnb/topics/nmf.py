@@ -13,7 +13,8 @@ from sklearn.preprocessing import normalize
 from topicnb.text.tfidf import tfidf
 from topicnb.text.tokens import Document
 from topicnb.text.vocabulary import Vocabulary
-from topicnb.topics.base import Losses, TopicModel
+from topicnb.topics.base import TopicModel
+from topicnb.topics.estimator import Losses
 
 
 class NMF(TopicModel):

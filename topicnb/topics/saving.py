@@ -19,32 +19,40 @@ from topicnb.text.vocabulary import Tokenizer, Vocabulary
 from topicnb.topics.diagnostics import history_table
 
 if TYPE_CHECKING:
-    from topicnb.topics.base import TopicModel
+    from topicnb.topics.estimator import Estimator
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # 1 had no names and no phrases
 
 
-def save(model: "TopicModel", path: FilePath) -> None:
+def save(model: "Estimator", path: FilePath) -> None:
     """Write a fitted model. An earlier file survives any failure."""
     vocabulary = model.vocabulary_
     description = {
-        "format_version": FORMAT_VERSION,
         "model": type(model).__name__,
         "settings": model._fitted_settings,
         "vocabulary": vocabulary,
         "words": vocabulary.words,
+        "phrases": vocabulary.phrases_,
+        "names": list(model._names.items()),
         "history": list(model.history_.columns),
     }
     arrays = {
         "idf": vocabulary.idf_,
-        "components": model.components_,
         "history": model.history_.to_numpy(),
-        "empty_documents": model.empty_documents_,
+        **{name: getattr(model, f"{name}_") for name in model.saved},
         **{f"own.{name}": array for name, array in model._arrays().items()},
     }
+    write(path, description, arrays)
+
+
+def write(
+    path: FilePath, description: dict[str, Any], arrays: dict[str, np.ndarray]
+) -> None:
+    """Write arrays and their description, with the format's version."""
+    description = {"format_version": FORMAT_VERSION, **description}
     contents = safetensors.numpy.save(
         {name: np.asarray(array, order="C") for name, array in arrays.items()},
-        metadata={"topicnb": json.dumps(description, default=_to_json)},
+        metadata={"topicnb": json.dumps(description, default=to_json)},
     )
     with replacing(path) as scratch:
         scratch.write_bytes(contents)
@@ -52,11 +60,16 @@ def save(model: "TopicModel", path: FilePath) -> None:
 
 def load(
     path: FilePath,
-    models: Mapping[str, type["TopicModel"]],
+    models: Mapping[str, type["Estimator"]],
     tokenizer: Tokenizer | None,
-) -> "TopicModel":
+) -> "Estimator":
     """Read a file that `save` wrote, as one of the classes in `models`."""
-    description, arrays = _read(Path(path).expanduser())
+    description, arrays = read(path)
+    if "model" not in description:
+        raise ValueError(
+            f"{path} holds a run's progress, not a model. Pass it to fit as "
+            "resume=, and then save the model."
+        )
     if description["model"] not in models:
         raise ValueError(
             f"{path} holds a {description['model']}, which this version of "
@@ -82,9 +95,11 @@ def load(
     model = models[description["model"]](**settings)
     model.vocabulary_ = as_vocabulary(description["vocabulary"])
     model.vocabulary_.words = description["words"]
+    model.vocabulary_.phrases_ = description.get("phrases", [])
+    model._names = dict(description.get("names", []))
     model.vocabulary_.idf_ = arrays["idf"]
-    model.components_ = arrays["components"]
-    model.empty_documents_ = arrays["empty_documents"]
+    for name in model.saved:
+        setattr(model, f"{name}_", arrays[name])
     losses = pd.DataFrame(arrays["history"], columns=description["history"])
     model.history_, model.n_iter_ = history_table(losses), len(losses)
     model._restore({
@@ -96,7 +111,9 @@ def load(
     return model
 
 
-def _read(path: Path) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
+def read(path: FilePath) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
+    """Read back what `write` wrote."""
+    path = Path(path).expanduser()
     if not path.is_file():
         raise FileNotFoundError(f"There is no model file at {path}.")
     try:
@@ -112,14 +129,14 @@ def _read(path: Path) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
                 )
             names = file.keys()
             return description, {n: file.get_tensor(n).copy() for n in names}
-    except safetensors.SafetensorError as error:
+    except (safetensors.SafetensorError, json.JSONDecodeError) as error:
         raise ValueError(
             f"{path} is cut short, or is not a safetensors file ({error}). "
             "Copy or save the model again."
         ) from error
 
 
-def _to_json(setting: object) -> object:
+def to_json(setting: object) -> object:
     """Spell the settings that JSON has no type for."""
     if isinstance(setting, Vocabulary):
         custom = setting.tokenizer is not None

@@ -17,6 +17,7 @@ from topicnb.topics.networks import (
     Pair,
     wasserstein_loss,
 )
+from topicnb.topics.neural import descend
 
 Generate = Callable[[Tensor], Tensor]
 # BATPlus adds terms to the loss: each has a name, a weight and a value.
@@ -101,10 +102,3 @@ def algorithm_1(
         descend(adam_eg, torch.stack([w * x for w, x in terms.values()]).sum())
         D.requires_grad_(True)
         yield {name: x.detach() for name, (_, x) in terms.items()}
-
-
-def descend(optimizer: Optimizer, loss: Tensor) -> None:
-    """Take one step down the gradient of `loss`."""
-    optimizer.zero_grad()
-    loss.backward()
-    optimizer.step()

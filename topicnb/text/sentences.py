@@ -1,0 +1,71 @@
+"""Text as a language model reads it: in order, with its punctuation."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+import regex
+
+from topicnb.text.tokens import WORD, fold
+
+# A number such as 1,000.5; a word, with any apostrophes inside; or a sign.
+TOKEN = regex.compile(
+    rf"\d+(?:[.,]\d+)+|{WORD.pattern}(?:'{WORD.pattern})*|[^\s\p{{C}}]"
+)
+# Ends a sentence, unless it follows an initial or a common abbreviation.
+STOP = regex.compile(
+    r"(?<=\p{Sentence_Terminal}[\"'”’)]*)"
+    r"(?<!\b(?:\p{Lu}|Mrs?|Ms|Dr|St|No|Gen|vs)\.)\s+(?!\p{Ll})"
+    r"|\n\s*\n|(?:<br\s*/?>\s*)+"
+)
+MARKERS = ("<pad>", "<start>", "<unknown>", "<end>")
+PAD, START, UNKNOWN, END = range(4)
+
+
+def split_sentences(text: str) -> list[str]:
+    """Cut a text at the ends of its sentences and paragraphs."""
+    return [" ".join(s.split()) for s in STOP.split(text) if s.strip()]
+
+
+def sentence_tokens(text: str) -> list[str]:
+    """Return a text's lower-cased words, numbers and punctuation."""
+    return TOKEN.findall(fold(text).replace("’", "'"))
+
+
+class Lexicon:
+    """Numbers for the tokens that a model can read and write.
+
+    Attributes:
+        words: The four `MARKERS`, and then the tokens, commonest first.
+    """
+
+    def __init__(self, words: Sequence[str]) -> None:
+        self.words = list(words)
+        own = list(enumerate(words))[len(MARKERS) :]
+        self.ids = {word: i for i, word in own}
+
+    def __len__(self) -> int:
+        return len(self.words)
+
+    def encode(self, tokens: Iterable[str]) -> list[int]:
+        """Number a sentence's tokens. No marker is added at either end."""
+        return [self.ids.get(token, UNKNOWN) for token in tokens]
+
+    def decode(self, ids: Sequence[int]) -> str:
+        """Spell out a row of numbers, as far as its end marker."""
+        n = ids.index(END) if END in ids else len(ids)
+        return " ".join(self.words[i] for i in ids[:n])
+
+
+def choose_lexicon(
+    sentences: Iterable[list[str]], max_words: int | None, min_count: int
+) -> Lexicon:
+    """Keep the `max_words` commonest tokens that occur `min_count` times."""
+    counts = Counter(token for sentence in sentences for token in sentence)
+    common = [word for word, n in counts.items() if n >= min_count]
+    words = sorted(set(common) - set(MARKERS), key=lambda w: (-counts[w], w))
+    if not words:
+        raise ValueError(
+            f"No token occurs {min_count} times in these texts. Lower "
+            "min_count, or add texts."
+        )
+    return Lexicon([*MARKERS, *words[:max_words]])
