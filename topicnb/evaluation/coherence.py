@@ -4,6 +4,7 @@ P is a topic's (n, n) table of probabilities: P[i, j] of words i and j
 together, and P[i, i] of word i. Each formula returns an (n, n) table too.
 """
 
+import math
 import warnings
 from collections.abc import Iterable, Sequence
 from typing import Literal
@@ -11,7 +12,7 @@ from typing import Literal
 import numpy as np
 from sklearn.metrics.pairwise import cosine_similarity
 
-from topicnb.checks import check_choice, check_count
+from topicnb.checks import check_choice, check_count, check_number
 from topicnb.evaluation.reference import Reference
 
 EPSILON = 1e-12
@@ -91,6 +92,16 @@ def coherence(
     return np.array(scores)
 
 
+def lau_npmi(
+    topics: Iterable[Sequence[str]],
+    reference: Reference | Iterable[Sequence[str]],
+) -> np.ndarray:
+    """Each topic's "npmi_lau", averaged over its top 5, 10, 15 and 20."""
+    listed = _as_topics(topics, least=20)
+    cut = [words[:n] for words in listed for n in (5, 10, 15, 20)]
+    return coherence(cut, reference, "npmi_lau").reshape(-1, 4).mean(axis=1)
+
+
 def pmi(P: np.ndarray) -> np.ndarray:
     """log P(i, j) / P(i) P(j); 0 if either word is unknown."""
     return _log_ratio(P + EPSILON, np.outer(P.diagonal(), P.diagonal()))
@@ -130,6 +141,18 @@ def _score(measure: str, words: list[str], P: np.ndarray, gamma: int) -> float:
         formula = {"npmi": npmi, "uci": pmi, "umass": umass, "c_p": fitelson}
         table = formula[measure](P)
     return table[pairs].mean() if pairs.any() else 0.0
+
+
+def mean_of_best(scores: Iterable[float], percent: float = 100) -> float:
+    """Average the best `percent` of the topics' scores, as in BAT's Fig. 4.
+
+    A share that is no whole number of topics is rounded up.
+    """
+    check_number("percent", percent, most=100)
+    ranked = np.sort(np.fromiter(scores, float))[::-1]
+    if not len(ranked) or not np.isfinite(ranked).all():
+        raise ValueError("scores must be a finite number for each topic.")
+    return float(ranked[: math.ceil(len(ranked) * percent / 100)].mean())
 
 
 def diversity(topics: Iterable[Sequence[str]]) -> float:

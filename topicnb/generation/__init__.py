@@ -1,0 +1,1 @@
+"""Models that write text: TATGM, and the sentence VAE inside it."""

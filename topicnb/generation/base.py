@@ -1,0 +1,358 @@
+"""What every language model does: read sentences, train, and be scored."""
+
+import json
+from abc import abstractmethod
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any, ClassVar, Self
+
+import numpy as np
+import torch
+from gensim.models import KeyedVectors
+from sklearn.base import clone
+from sklearn.utils.validation import check_is_fitted
+from torch import Tensor
+
+from topicnb.checks import check_count, check_number
+from topicnb.data.corpus import Corpus
+from topicnb.evaluation import perplexity as measure
+from topicnb.files import FilePath
+from topicnb.generation import reading, scoring
+from topicnb.generation.batches import Sentence
+from topicnb.generation.network import TextNetwork
+from topicnb.generation.reading import Text, Texts
+from topicnb.generation.resuming import ResumeFile
+from topicnb.generation.training import Trainer
+from topicnb.text import sentences as text
+from topicnb.text.tokens import as_documents, check_spaced
+from topicnb.text.vector_files import keyed
+from topicnb.text.vectors import Embeddings, check_embeddings, embed
+from topicnb.text.vocabulary import Vocabulary
+from topicnb.topics.diagnostics import History, warn_if_empty
+from topicnb.topics.estimator import Losses
+from topicnb.topics.gaussian import standardize
+from topicnb.topics.neural import Neural, choose_device, seeded
+
+PAPER_SIZE: dict[str, Any] = {  # TATGM's Sec. 4.1
+    "n_topics": 50,
+    "max_words": None,
+    "min_count": 10,
+    "embedding_size": 300,
+    "hidden_size": 300,
+    "encoder_size": 300,
+    "batch_size": 32,
+    "n_annealing": 40_000,
+    "n_iterations": 125_000,  # 40 epochs of 100,000 texts
+    "check_every": 3125,  # ours: one such epoch
+    "learning_rate": 1e-3,  # ours
+}
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class LanguageModel(Neural):
+    """The contract of every model of sentences.
+
+    Texts are strings, lists of ready tokens, or a `Corpus`. `LSTMLDA` and
+    `TDLM` also read a corpus's "context" column, which `Corpus.sentences`
+    fills with the sentences before each one.
+
+    Args:
+        max_words: Tokens that the model can read and write; None for all.
+        min_count: Rarer tokens than this are read as unknown.
+        max_length: The most tokens in a text to train on or to write.
+        vocabulary: Which of those tokens can be a topic's words. None means
+            `Vocabulary(None)`. Its `tokenizer` is used for the whole text.
+        embeddings: Word vectors to start from, as in `GaussianBAT`. None
+            trains word2vec on the texts.
+        embedding_size: E, when word2vec is trained.
+        hidden_size: H, in the decoder.
+        dropout: The share of the decoder's inputs and outputs dropped.
+        n_iterations: The most batches to train on.
+        n_annealing: The KL's weight rises from 0 to 1 over this many.
+        free_nats: A code's KL is charged only above this many nats a text,
+            which keeps it from collapsing. 0 gives the plain ELBO.
+        check_every: Iterations between checks of the validation loss.
+        patience: Stop after this many checks with no gain, once the KL has
+            its full weight. The weights that did best are kept.
+        batch_size: Texts in a batch.
+        learning_rate: Adam's step size. It falls to 0 in the second half.
+        random_state: A seed, which gives the same model again on the same
+            CPU with the same number of threads.
+        device: Where to train: "auto", "cpu" or "cuda".
+        progress: Whether to show a progress bar.
+
+    Attributes:
+        lexicon_: The tokens; its `words` are in the order of their numbers.
+        vocabulary_: The fitted topic `Vocabulary`.
+        networks_: The torch module, on the CPU.
+        history_: The losses, a row an iteration. "validation" is the bound
+            in nats a token, with each KL raised to `free_nats`.
+        n_iter_: The number of iterations done.
+    """
+
+    refitting = "starts afresh, unless both calls have resume="
+    reads_context: ClassVar[bool] = False
+
+    max_words: int | None = 8000  # ours, as is every default without a note
+    min_count: int = 3
+    max_length: int = 50  # paper, Sec. 4.1
+    vocabulary: Vocabulary | None = None
+    embeddings: Embeddings = None
+    embedding_size: int = 100
+    hidden_size: int = 200
+    dropout: float = 0.1
+    n_iterations: int = 3000
+    n_annealing: int = 750
+    free_nats: float = 8.0
+    check_every: int = 250
+    patience: int = 3
+    batch_size: int = 64
+    learning_rate: float = 3e-3
+    random_state: int | None = None
+    device: str = "auto"
+    progress: bool = True
+
+    @classmethod
+    def paper_size(cls, **changes: Any) -> Self:
+        """Make a model with the TATGM paper's sizes, which needs a GPU."""
+        own = PAPER_SIZE.keys() & cls().get_params()
+        return cls(**{name: PAPER_SIZE[name] for name in own} | changes)
+
+    def fit(
+        self,
+        documents: Texts,
+        y: object = None,
+        *,
+        validation: Texts | None = None,
+        resume: FilePath | None = None,
+        callback: Callable[[Self], object] | None = None,
+        every: int = 100,
+    ) -> Self:
+        """Learn from short texts.
+
+        Args:
+            documents: The training texts, such as `corpus.sentences()`.
+            y: Ignored; scikit-learn's pipelines pass it.
+            validation: Texts that decide when to stop. None sets aside a
+                twentieth of the documents, or 1,000 if that is fewer.
+            resume: A file in which to keep the run at every check. If the
+                run is stopped, the same call goes on from there. Without
+                it, every call starts afresh.
+            callback: Called with the model, ready to use, during training.
+            every: The number of iterations between those calls.
+        """
+        with self._fitting():
+            self.vocabulary_ = clone(self.vocabulary or Vocabulary(None))
+            train, aside = self._split(documents, validation)
+            trainer, history = self._start(train), History()
+            file = None
+            if resume is not None:
+                run = {"model": type(self).__name__, **self._fitted_settings}
+                file = ResumeFile(resume, run, [train, aside])
+                file.read(trainer, history)
+            steps = self._steps(trainer, history, file, train, aside)
+            self._run(steps, history, callback, every)
+        return self
+
+    def perplexity(
+        self,
+        documents: Texts,
+        n_samples: int | None = None,
+        random_state: int = 0,
+    ) -> float:
+        """Return an upper bound on the perplexity, with every KL included.
+
+        Args:
+            documents: Texts of any length. Each one's end counts as a token.
+            n_samples: Give a number, such as 50, for the importance-weighted
+                estimate from that many draws, which is tighter.
+            random_state: Seeds the draws of the codes.
+        """
+        if n_samples is None:
+            return self.evaluate(documents, random_state)["perplexity"]
+        check_count("n_samples", n_samples)
+        check_count("random_state", random_state, least=0)
+        x, _ = self._to_score(documents)
+        draws = [
+            scoring.losses(self.networks_, x, (random_state, i))["drawn"]
+            for i in range(n_samples if self.networks_.sizes else 1)
+        ]
+        lost = measure.importance_weighted(np.stack(draws))
+        return measure.perplexity(lost, _n_tokens(x))
+
+    def evaluate(
+        self, documents: Texts, random_state: int = 0
+    ) -> dict[str, float]:
+        """Return the bound, its parts in nats a text, and the active units.
+
+        "comparable" is False if the texts are part of their own context.
+        """
+        check_count("random_state", random_state, least=0)
+        x, comparable = self._to_score(documents)
+        parts = scoring.losses(self.networks_, x, (random_state, 0))
+        del parts["drawn"]
+        bound = measure.perplexity(parts.pop("bound"), _n_tokens(x))
+        return {
+            "perplexity": bound,
+            **{name: float(nats.mean()) for name, nats in parts.items()},
+            **{
+                f"active_{name}": measure.active_units(means)
+                for name, means in scoring.means(self.networks_, x).items()
+            },
+            "comparable": comparable,
+        }
+
+    def codes(self, documents: Texts) -> dict[str, np.ndarray]:
+        """Return each text's mean codes by name, as (documents, size).
+
+        "topic" is its topic mixture, and "sequence" its Gaussian code.
+        """
+        x = self._encode(self._read(documents))
+        found = scoring.descriptions(self.networks_, x or [Sentence([])])
+        return {name: z[: len(x)] for name, z in found.items()}
+
+    def tokenize(self, documents: Texts) -> list[list[str]]:
+        """Return each text's tokens, as the model reads them."""
+        return [tokens for tokens, _ in self._read(documents)]
+
+    @abstractmethod
+    def _build(self, W_v: Tensor) -> TextNetwork:
+        """Make the network, from the word vectors that it starts with."""
+
+    def _read(self, documents: Texts) -> list[Text]:
+        check_is_fitted(self)
+        split = self.vocabulary_.tokenizer
+        return reading.read(documents, split, self.reads_context)
+
+    def _split(
+        self, documents: Texts, validation: Texts | None
+    ) -> tuple[list[Text], list[Text]]:
+        """Return the texts to train on, and those that say when to stop."""
+        if isinstance(documents, Corpus):
+            raw: list[Any] = documents.texts
+        else:
+            raw = documents = as_documents(documents)
+        if self.vocabulary_.tokenizer is None:
+            check_spaced([d for d in raw if isinstance(d, str)])
+        train = reading.trainable(self._read(documents), self.max_length)
+        if validation is None:
+            train, aside = reading.set_aside(train)
+        else:
+            aside = [t for t in self._read(validation) if t.tokens]
+        if not train or not aside:
+            raise ValueError(
+                f"There are {len(train)} texts with words to train on, and "
+                f"{len(aside)} for validation. Pass a list of sentences."
+            )
+        return train, aside
+
+    def _start(self, texts: list[Text]) -> Trainer:
+        train = [tokens for tokens, _ in texts]
+        rng = np.random.default_rng(self.random_state)
+        self.lexicon_ = text.choose_lexicon(
+            train, self.max_words, self.min_count
+        )
+        words = list(self.lexicon_.ids)
+        reading.fit_topic_words(self.vocabulary_, words, train)
+        word2vec = {"size": self.embedding_size, "least_epochs": 8}
+        found = embed(words, self.embeddings, train, rng, **word2vec)
+        if isinstance(self.embeddings, KeyedVectors):
+            self._given_vectors = found
+        with seeded(rng):
+            markers = torch.randn(len(text.MARKERS), found.shape[1])
+            W_v = torch.cat([markers, standardize(torch.from_numpy(found))])
+            self.networks_: TextNetwork = self._build(0.3 * W_v)
+        return Trainer(
+            self.networks_.to(choose_device(self.device)),
+            int(rng.integers(2**63)),
+            self.learning_rate,
+            self.n_iterations,
+            self.n_annealing,
+            self.check_every,
+            self.patience,
+        )
+
+    def _steps(
+        self,
+        trainer: Trainer,
+        history: History,
+        file: ResumeFile | None,
+        train: list[Text],
+        aside: list[Text],
+    ) -> Iterator[Losses]:
+        x, held = self._encode(train), self._encode(aside)
+
+        def validate() -> float:
+            lost = scoring.losses(self.networks_, held)
+            kls = [lost[f"kl_{name}"].mean() for name in self.networks_.sizes]
+            charge = sum(max(kl, self.free_nats) for kl in kls)
+            nats = lost["reconstruction"].mean() + charge
+            return nats / _n_tokens(held).mean()
+
+        for losses in trainer.steps(x, self.batch_size, validate):
+            yield losses
+            if file and "validation" in losses:
+                file.write(trainer, history)
+        self.networks_.load_state_dict(trainer.best)
+
+    def _topic_words(self) -> Tensor:
+        """The topic vocabulary, by the lexicon's numbers: (U,)."""
+        return torch.tensor(self.lexicon_.encode(self.vocabulary_.words))
+
+    def _publish(self, history: History) -> None:
+        self.history_ = history.table()
+
+    def _encode(self, texts: list[Text]) -> list[Sentence]:
+        return [Sentence(*map(self.lexicon_.encode, t)) for t in texts]
+
+    def _to_score(self, documents: Texts) -> tuple[list[Sentence], bool]:
+        """The texts that have tokens, and whether their score will be fair."""
+        texts = self._read(documents)
+        x = self._encode(texts)
+        if not any(x):
+            raise ValueError("There is no text to score: all of it is empty.")
+        warn_if_empty(np.array([*map(bool, x)]), "They are left out.")
+        return [sentence for sentence in x if sentence], not reading.leaks(
+            texts
+        )
+
+    def _arrays(self) -> dict[str, np.ndarray]:
+        words = json.dumps(self.lexicon_.words).encode()
+        arrays = super()._arrays() | {"lexicon": np.frombuffer(words, "u1")}
+        if isinstance(self._fitted_settings["embeddings"], KeyedVectors):
+            arrays["embeddings"] = self._given_vectors
+        return arrays
+
+    def _restore(self, arrays: dict[str, np.ndarray]) -> None:
+        words = json.loads(arrays.pop("lexicon").tobytes())
+        self.lexicon_ = text.Lexicon(words)
+        if "embeddings" in arrays:
+            self._given_vectors = vectors = arrays.pop("embeddings")
+            self.embeddings = keyed(list(self.lexicon_.ids), vectors)
+        with seeded(np.random.default_rng(0)):
+            W_v = torch.tensor(arrays["embedding.weight"])
+            self.networks_ = self._build(W_v)
+        super()._restore(arrays)
+
+    def _check_settings(self) -> None:
+        super()._check_settings()
+        for name in (
+            "min_count", "max_length", "embedding_size", "check_every",
+            "patience",
+        ):  # fmt: skip
+            check_count(name, getattr(self, name))
+        if self.max_words is not None:
+            check_count("max_words", self.max_words)
+        check_count("n_annealing", self.n_annealing, least=0)
+        check_number("dropout", self.dropout, zero=True, most=0.99)
+        check_number("free_nats", self.free_nats, zero=True)
+        check_embeddings(self.embeddings)
+        if self.vocabulary and self.vocabulary.phrases:
+            raise ValueError(
+                "A language model reads one word at a time. Pass a Vocabulary "
+                "without phrases=True."
+            )
+
+
+def _n_tokens(sentences: list[Sentence]) -> np.ndarray:
+    return np.array([len(sentence) + 1 for sentence in sentences])

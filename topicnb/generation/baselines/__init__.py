@@ -1,0 +1,1 @@
+"""The nine language models that the TATGM paper compares with."""

@@ -1,0 +1,50 @@
+"""The plain LSTM language model: no code, and an exact perplexity.
+
+B sentences, T places, N tokens in all, H hidden units, E a vector's size.
+"""
+
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor, nn
+from torch.nn.functional import linear
+
+from topicnb.generation.base import LanguageModel
+from topicnb.generation.batches import Batch
+from topicnb.generation.network import TextNetwork
+
+
+class LSTMNetwork(TextNetwork):
+    """Predict each word from those before it."""
+
+    def __init__(
+        self, W_v: Tensor, H: int, dropout: float, K: int = 0
+    ) -> None:
+        super().__init__(W_v)
+        V, E = W_v.shape
+        self.rnn = nn.LSTM(E, H, batch_first=True)
+        self.dropout = nn.Dropout(dropout)
+        self.output = nn.Linear(H + K, E)  # a subclass may add K to a state
+        self.bias = nn.Parameter(torch.zeros(V))
+
+    def states(self, batch: Batch) -> Tensor:
+        """What each word is predicted from: (N, H)."""
+        h, _ = self.rnn(self.dropout(self.embedding(batch.previous)))
+        return self.dropout(h[batch.mask])
+
+    def logits(self, batch: Batch, z: Tensor) -> Tensor:
+        pointer = self.output(self.states(batch))  # (N, E)
+        return linear(pointer, self.embedding.weight, self.bias)
+
+
+def each_token(rows: Tensor, batch: Batch) -> Tensor:
+    """Repeat a sentence's row for each of its tokens: (B, K) -> (N, K)."""
+    return rows[batch.mask.nonzero()[:, 0]]
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class LSTMLM(LanguageModel):
+    """An LSTM that predicts each word from those before it."""
+
+    def _build(self, W_v: Tensor) -> LSTMNetwork:
+        return LSTMNetwork(W_v, self.hidden_size, self.dropout)

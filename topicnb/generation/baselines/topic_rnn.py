@@ -1,0 +1,70 @@
+"""Topic-RNN (Dieng et al. 2017): topics add a bias, but never to stop words.
+
+B sentences, N tokens in all, K topics, U topic words. Every other token
+counts as a stop word.
+"""
+
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor, nn
+from torch.nn.functional import linear, logsigmoid
+
+from topicnb.generation.baselines.lstm_lm import LSTMNetwork, each_token
+from topicnb.generation.baselines.parts import BagEncoder, WordTopics
+from topicnb.generation.batches import Batch
+from topicnb.generation.network import Code
+from topicnb.generation.topical import Topical
+
+
+class TopicRNNNetwork(LSTMNetwork):
+    """First choose between a stop word and a topic word, and then which."""
+
+    def __init__(
+        self, W_v: Tensor, H: int, dropout: float, topics: WordTopics
+    ) -> None:
+        super().__init__(W_v, H, dropout)
+        K, E = topics.vectors.shape
+        self.topics, self.encoder = topics, BagEncoder(E, K)
+        self.gate = nn.Linear(H, 1)
+        self.sizes = {"topic": K}
+
+    def infer(self, batch: Batch, noise: dict[str, Tensor]) -> dict[str, Code]:
+        W_v, words = self.embedding.weight, self.topics.words
+        bag = self.topics.bag(batch.x, W_v)
+        return {"topic": self.encoder(bag, W_v[words], noise["topic"])}
+
+    def logits(self, batch: Batch, z: Tensor) -> Tensor:
+        W_v, words = self.embedding.weight, self.topics.words
+        h = self.states(batch)
+        pointer, stop = self.output(h), self.gate(h)  # (N, E), (N, 1)
+        others = torch.ones_like(self.bias).index_fill(0, words, 0).argwhere()
+        # z is K unit normals, so this keeps the first biases near 1.
+        shift = z @ self.topics.vectors / (3 * z.shape[1] ** 0.5)  # (B, E)
+        log_p = pointer.new_empty(len(W_v), len(h))
+        for kind, where, odds in [
+            (others[:, 0], pointer, stop),
+            (words, pointer + each_token(shift, batch), -stop),
+        ]:
+            scores = linear(where, W_v[kind], self.bias[kind])
+            log_p[kind] = (logsigmoid(odds) + scores.log_softmax(dim=1)).T
+        return log_p.T
+
+    def describe(
+        self, batch: Batch, means: dict[str, Tensor]
+    ) -> dict[str, Tensor]:
+        return {"topic": means["topic"].softmax(dim=1)}  # only for show
+
+    def log_phi(self) -> Tensor:
+        return self.topics(self.embedding.weight)
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class TopicRNN(Topical):
+    """An LSTM whose topic words are biased by a Gaussian code, paid in KL."""
+
+    def _build(self, W_v: Tensor) -> TopicRNNNetwork:
+        topics = WordTopics(self._centres(W_v), self._topic_words(), W_v)
+        network = TopicRNNNetwork(W_v, self.hidden_size, self.dropout, topics)
+        network.free_nats = self.free_nats
+        return network

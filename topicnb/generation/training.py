@@ -1,0 +1,113 @@
+"""The one training loop of every language model."""
+
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from itertools import islice
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn.utils import clip_grad_norm_
+from torch.optim import Adam
+
+from topicnb.generation.batches import Batch, Sentence, pad, shuffled
+from topicnb.generation.network import Schedule, TextNetwork
+from topicnb.topics.neural import seeded
+
+
+@dataclass
+class Trainer:
+    """Trains a network, and keeps the weights that did best on validation.
+
+    An iteration depends only on the seed and its own number, so a run that
+    is stopped and taken up again ends exactly as an unbroken one does.
+    """
+
+    network: TextNetwork
+    seed: int
+    learning_rate: float
+    n_iterations: int
+    n_annealing: int
+    check_every: int
+    patience: int
+
+    def __post_init__(self) -> None:
+        self.adam = Adam(self.network.parameters(), fused=True)
+        self.done = 0  # iterations
+        self.stale = 0  # checks since the best
+        self.least = math.inf  # the best validation loss,
+        self.best: dict[str, Tensor] = {}  # and its weights
+
+    def steps(
+        self, sentences: list[Sentence], B: int, validate: Callable[[], float]
+    ) -> Iterator[dict[str, Tensor | float]]:
+        """Yield each iteration's losses, until validation stops gaining."""
+        device = self.network.embedding.weight.device
+        batches = shuffled(np.array([*map(len, sentences)]), B, self.seed)
+        for rows in islice(batches, self.done, self.n_iterations):
+            if self.stale >= self.patience:
+                return
+            with seeded(
+                np.random.default_rng([self.seed, 1, self.done]), device
+            ):
+                losses = self.step(pad([sentences[i] for i in rows], device))
+            self.done += 1
+            last = self.done == self.n_iterations
+            if last or self.done % self.check_every == 0:
+                losses["validation"] = self.check(validate())
+            yield losses
+
+    def step(self, batch: Batch) -> dict[str, Tensor | float]:
+        """Take each of the updates that the network asks for."""
+        progress = self.done / self.n_iterations
+        kl_weight = min(1, (self.done + 1) / max(1, self.n_annealing))
+        rate = self.learning_rate * min(1, 2 * (1 - progress))
+        self.adam.param_groups[0]["lr"] = rate
+        losses: dict[str, Tensor | float] = {}
+        for loss, parts in self.network.updates(
+            batch, Schedule(progress, kl_weight)
+        ):
+            self.adam.zero_grad()  # Adam skips the weights that get none
+            loss.backward()
+            clip_grad_norm_(self.network.parameters(), 5.0)
+            self.adam.step()
+            losses |= {name: x.detach() for name, x in parts.items()}
+        return losses
+
+    def check(self, loss: float) -> float:
+        """Note a validation loss. Patience is spent only after annealing."""
+        if loss < self.least:
+            weights = self.network.state_dict().items()
+            self.best = {name: x.clone() for name, x in weights}
+            self.least, self.stale = loss, 0
+        elif self.done > self.n_annealing:
+            self.stale += 1
+        return loss
+
+    def arrays(self) -> dict[str, np.ndarray]:
+        """All that `restore` needs to go on."""
+        groups = {"best": self.best, "now": self.network.state_dict()}
+        groups |= self.adam.state_dict()["state"]
+        return {
+            "counts": np.array([self.seed, self.done, self.stale]),
+            "least": np.array([self.least]),
+            **{
+                f"{group}/{name}": x.cpu().numpy()
+                for group, tensors in groups.items()
+                for name, x in tensors.items()
+            },
+        }
+
+    def restore(self, arrays: dict[str, np.ndarray]) -> None:
+        """Take up a run where `arrays` left it."""
+        self.seed, self.done, self.stale = arrays.pop("counts").tolist()
+        (self.least,) = arrays.pop("least").tolist()
+        groups: dict[str, dict[str, Tensor]] = {}
+        for key, array in arrays.items():
+            group, name = key.split("/")
+            groups.setdefault(group, {})[name] = torch.from_numpy(array)
+        self.best = groups.pop("best")
+        self.network.load_state_dict(groups.pop("now"))
+        moments = {int(i): state for i, state in groups.items()}
+        self.adam.load_state_dict(self.adam.state_dict() | {"state": moments})
