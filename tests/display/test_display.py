@@ -1,6 +1,8 @@
 import base64
 import io
 import re
+from datetime import UTC, datetime
+from types import SimpleNamespace
 
 import matplotlib.pyplot as plt
 import numpy as np
@@ -51,3 +53,33 @@ def test_an_ellipse_is_one_deviation_from_its_mean():
     x = ax.patches[0].get_patch_transform().transform(circle) - mean
     plt.close(figure)
     assert (x @ np.linalg.inv(covariance) * x).sum(axis=1) == pytest.approx(1)
+
+
+def test_the_playground_rewrites_what_is_typed_and_keeps_it_text():
+    def rewrite(text, topic):
+        if not text:
+            raise ValueError("The text is empty.")
+        return f"{text} in {topic}"
+
+    playground = tn.Playground(rewrite, [["a"], ["<b>"]], ["one", "<i>two"])
+    sentence, topic, answer = playground.widget().children
+    sentence.value, topic.index = "<script>", 1
+    assert "&lt;script&gt; in 1" in answer.value
+    sentence.value = ""
+    assert "The text is empty." in answer.value
+    page = playground.html()
+    assert page.count("<blockquote") == 4 and "<b>" not in page
+    assert page.index("one in 1") < page.index("&lt;i&gt;two in 0")
+
+
+def test_an_upload_is_read_in_both_versions_of_ipywidgets():
+    upload, content = tn.Upload(), "text\ncafé".encode()
+    assert upload.path is None
+    upload.button.value = [
+        {"name": "a.csv", "content": memoryview(content), "type": "",
+         "size": 0, "last_modified": datetime.now(UTC)},
+    ]  # fmt: skip
+    assert tn.read_corpus(upload.path).texts == ["café"]
+    assert "a.csv" in upload.note.value
+    upload.button = SimpleNamespace(value={"b.txt": {"content": content}})
+    assert tn.read_corpus(upload.path).texts == ["text", "café"]

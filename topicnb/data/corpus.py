@@ -1,10 +1,13 @@
 """Documents, together with what is known about each."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+
+from topicnb.data.cells import key
+from topicnb.text.sentences import sentence_tokens, split_sentences
 
 
 class Corpus:
@@ -15,16 +18,27 @@ class Corpus:
             "split" ("train" or "test") are optional; any other column
             becomes `metadata`.
         name: What to call the corpus in messages.
+        headings: Its user's own name for each column, where that differs.
     """
 
-    def __init__(self, table: pd.DataFrame, name: str = "corpus") -> None:
+    def __init__(
+        self,
+        table: pd.DataFrame,
+        name: str = "corpus",
+        headings: Mapping[str, str] | None = None,
+    ) -> None:
         if "text" not in table:
             raise ValueError(
                 f"{name} has no 'text' field; it has {list(table.columns)}."
             )
-        self.name = name
+        self.name, self.headings = name, dict(headings or {})
         self.table = table.reset_index(drop=True)
         texts = self.table["text"].astype(object)
+        if len(nested := texts[texts.map(pd.api.types.is_list_like)]):
+            raise ValueError(
+                f"Row {nested.index[0]} of {name} has {nested.iloc[0]!r:.60} "
+                "as its text. It should be one string."
+            )
         self.table["text"] = texts.where(texts.notna(), "").astype(str)
         if "id" not in table:
             self.table["id"] = range(len(table))
@@ -51,6 +65,11 @@ class Corpus:
         return self.table.drop(columns=own, errors="ignore")
 
     @property
+    def empty(self) -> list[int]:
+        """The rows whose text is missing or blank."""
+        return [row for row, text in enumerate(self.texts) if not text.strip()]
+
+    @property
     def train(self) -> Self:
         """The documents to fit on."""
         return self._split("train")
@@ -60,23 +79,64 @@ class Corpus:
         """The held-out documents."""
         return self._split("test")
 
+    def original(self) -> pd.DataFrame:
+        """Return the whole table, under its user's own headings."""
+        return self.table.rename(columns=self.headings)
+
+    def column(self, name: str) -> pd.Series:
+        """Return a column, whatever the capitals and spaces in its name."""
+        for table in (self.original(), self.table):
+            alike = [own for c, own in table.items() if key(c) == key(name)]
+            if alike:
+                return next((c for c in alike if c.name == name), alike[0])
+        raise ValueError(
+            f"{self.name} has no column {name!r}; it has {[*self.original()]}."
+        )
+
     def take(self, rows: Iterable[int]) -> Self:
         """Return the documents at these positions, as a new corpus."""
-        return type(self)(self.table.iloc[list(rows)], self.name)
+        return type(self)(
+            self.table.iloc[list(rows)], self.name, self.headings
+        )
 
     def sample(self, n: int, random_state: int = 0) -> Self:
         """Return `n` documents drawn at random, in their present order."""
         rng = np.random.default_rng(random_state)
         return self.take(np.sort(rng.permutation(len(self))[:n]))
 
-    def _split(self, name: str) -> Self:
+    def sentences(self, shortest: int = 5, longest: int = 30) -> Self:
+        """Return the sentences with that many tokens, as a new corpus.
+
+        Each keeps its document's id, label and other facts. They also keep
+        its split, so that no document is on both sides. A new column,
+        "context", holds up to three sentences that came before it.
+        """
+        texts = self.table["text"].map(split_sentences)
+        contexts = texts.map(
+            lambda own: [
+                " ".join(own[max(0, i - 3) : i]) for i in range(len(own))
+            ]
+        )
+        table = self.table.assign(
+            text=texts, context=contexts, split=self._splits()
+        )
+        table = table.explode(["text", "context"]).dropna(subset="text")
+        n = table["text"].map(lambda text: len(sentence_tokens(text)))
+        return type(self)(
+            table[n.between(shortest, longest)], self.name, self.headings
+        )
+
+    def _splits(self) -> np.ndarray:
         """Use the corpus's own split, or else hold out a fixed tenth."""
-        if "split" not in self.table:
-            order = np.random.default_rng(0).permutation(len(self))
-            held_out = order < len(self) / 10
-            return self.take(np.flatnonzero(held_out == (name == "test")))
-        split = self.table["split"].astype(str).str.strip().str.lower()
-        if name not in set(split):
+        if "split" in self.table:
+            names = self.table["split"].astype(str)
+            return names.str.strip().str.lower().to_numpy()
+        order = np.random.default_rng(0).permutation(len(self))
+        return np.where(order < len(self) / 10, "test", "train")
+
+    def _split(self, name: str) -> Self:
+        split = self._splits()
+        if "split" in self.table and name not in set(split):
             raise ValueError(
                 f"No document of {self.name} has the split {name!r}; the "
                 f"splits are {sorted(set(map(str, split)))}."
@@ -87,4 +147,5 @@ class Corpus:
         return len(self.table)
 
     def __repr__(self) -> str:
-        return f"Corpus({self.name!r}, {len(self):,} documents)"
+        empty = f", {n:,} empty" if (n := len(self.empty)) else ""
+        return f"Corpus({self.name!r}, {len(self):,} documents{empty})"

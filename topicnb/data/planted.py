@@ -1,4 +1,4 @@
-"""A toy corpus whose true topics are known."""
+"""Toy corpora whose true topics are known."""
 
 import numpy as np
 import pandas as pd
@@ -14,6 +14,12 @@ THEMES = {
     "law": "judge court jury trial verdict lawyer appeal oath plea clerk",
     "food": "bread soup butter oven salt onion cheese pepper rice stew",
 }
+FRAMES = (
+    "the _ is beside the _ and the _ .",
+    "where is my _ , my _ or my _ ?",
+    "we see a _ with no _ or _ !",
+    "if you have some _ , then get more _ for your _ .",
+)
 
 
 def planted_topics(
@@ -52,3 +58,26 @@ def planted_topics(
         label=[names[k] for k in theta.argmax(axis=1)],
     )
     return Corpus(table, "planted"), pd.DataFrame(phi, names, words)
+
+
+def planted_sentences(
+    n_topics: int = 3, n_sentences: int = 2000, random_state: int | None = 0
+) -> Corpus:
+    """Write sentences that each fill one frame with one theme's words.
+
+    A sentence's label is its theme, and `metadata` holds its frame.
+    """
+    check_count("n_topics", n_topics, least=2)
+    check_count("n_sentences", n_sentences)
+    if n_topics > len(THEMES):
+        raise ValueError(f"There are {len(THEMES)} themes; got {n_topics}.")
+    rng = np.random.default_rng(random_state)
+    table = pd.DataFrame({
+        "label": rng.choice(list(THEMES)[:n_topics], n_sentences),
+        "frame": rng.choice(FRAMES, n_sentences),
+    })  # fmt: skip
+    table["text"] = [
+        frame.replace("_", "{}").format(*rng.permutation(THEMES[k].split()))
+        for k, frame in table.to_numpy()
+    ]
+    return Corpus(table, "planted sentences")

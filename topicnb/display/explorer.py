@@ -20,7 +20,7 @@ for (const slider of this.querySelectorAll('input')) {
   slider.setAttribute('aria-valuetext', label);
   n = n * (+slider.max + 1) + +slider.value;
 }
-this.querySelectorAll('img').forEach((frame, i) => {
+this.querySelectorAll('img, .frame').forEach((frame, i) => {
   frame.style.display = i === n ? 'block' : 'none';
 });"""
 
@@ -36,6 +36,8 @@ class Explorer:
         alt: What the figure shows, for readers who cannot see it.
         sliders: The values of each slider. It starts at the first.
     """
+
+    kind = "explorer"  # its class in HTML
 
     def __init__(
         self,
@@ -58,6 +60,9 @@ class Explorer:
             )
             for name, values in self.sliders.items()
         ]
+        return self._wire(controls)
+
+    def _wire(self, controls: list[ipywidgets.ValueWidget]) -> ipywidgets.VBox:
         picture = ipywidgets.HTML()
 
         def redraw(_: object = None) -> None:
@@ -83,7 +88,7 @@ class Explorer:
         for i, chosen in enumerate(product(*self.sliders.values())):
             parts.append(self._frame(chosen, visible=i == 0))
         body = "".join(parts)
-        return f'<div class="explorer" oninput="{SWITCH}">{body}</div>'
+        return f'<div class="{self.kind}" oninput="{SWITCH}">{body}</div>'
 
     def _frame(self, values: Sequence[object], visible: bool) -> str:
         chosen = dict(zip(self.sliders, values, strict=True))

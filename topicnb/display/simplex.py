@@ -30,13 +30,17 @@ def scatter(
     ax.scatter(x, y, s=9, color=BLUE, alpha=0.35, linewidths=0)
 
 
+def lattice(n: int = 120) -> np.ndarray:
+    """Evenly spaced points just inside the simplex, as (points, 3)."""
+    i, j = np.nonzero(np.tri(n + 1))
+    return (np.stack([n - i, i - j, j], axis=1) + 0.25) / (n + 0.75)
+
+
 def density(
     ax: Axes, log_density: Callable[[np.ndarray], np.ndarray], title: str = ""
 ) -> Collection:
     """Colour the simplex by log10 of a density, from -1 to 1.5."""
-    n = 120
-    i, j = np.nonzero(np.tri(n + 1))
-    theta = (np.stack([n - i, i - j, j], axis=1) + 0.25) / (n + 0.75)
+    theta = lattice()
     x, y = (theta @ CORNERS).T
     levels = np.linspace(-1, 1.5, 21)
     height = (log_density(theta) / np.log(10)).clip(-1, 1.5)

@@ -7,6 +7,21 @@ import seaborn as sns
 BLUE, ORANGE, GREEN, RED = "#0072B2", "#E69F00", "#009E73", "#D55E00"
 PINK, SKY, GREY = "#CC79A7", "#56B4E9", "#666666"
 PALETTE = [BLUE, ORANGE, GREEN, RED, PINK, SKY, GREY]
+MODEL_STYLES = {  # a model looks the same in every figure of the comparison
+    model: {"color": color, "marker": marker, "linestyle": line}
+    for model, color, marker, line in [
+        ("NVDM", GREY, "v", ":"),
+        ("GSM", PINK, "<", ":"),
+        ("NVLDA", SKY, ">", ":"),
+        ("ProdLDA", BLUE, "^", ":"),
+        ("LDA", "black", "s", "--"),
+        ("NMF", GREY, "D", "--"),
+        ("ATM", GREEN, "P", "-"),
+        ("BAT", ORANGE, "o", "-"),
+        ("GaussianBAT", RED, "X", "-"),
+        ("BATPlus", BLUE, "h", "-"),
+    ]
+}
 
 
 def use_style() -> None:
@@ -21,3 +36,6 @@ def use_style() -> None:
     }
     sns.set_theme("notebook", "ticks", PALETTE, font_scale=0.9, rc=rc)
     pd.set_option("display.max_colwidth", 200, "display.precision", 3)
+    pd.set_option(
+        "display.html.use_mathjax", False
+    )  # "$5 or $6" is no formula

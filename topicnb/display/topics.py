@@ -14,14 +14,22 @@ from matplotlib.ticker import MaxNLocator
 from topicnb.display.style import PALETTE
 
 
-def topic_table(topics: Sequence[Sequence[str]]) -> pd.DataFrame:
-    """Lay out `model.top_words()`, a row a topic."""
+def topic_table(
+    topics: Sequence[Sequence[str]], names: Sequence[str] | None = None
+) -> pd.DataFrame:
+    """Lay out `model.top_words()`, a row a topic, with any names."""
     table = pd.DataFrame({"top words": [" ".join(t) for t in topics]})
+    if names is not None:
+        table.insert(0, "name", names)
     return table.rename_axis(columns="topic")
 
 
 def topic_bars(
-    phi: np.ndarray, words: Sequence[str], topics: Sequence[int], n: int = 8
+    phi: np.ndarray,
+    words: Sequence[str],
+    topics: Sequence[int],
+    n: int = 8,
+    names: Sequence[str] | None = None,
 ) -> Figure:
     """Draw some topics' `n` likeliest words as bars, on one scale."""
     figure, axes = plt.subplots(
@@ -34,7 +42,8 @@ def topic_bars(
             range(len(top)), [words[v] for v in top], parse_math=False
         )
         ax.xaxis.set_major_locator(MaxNLocator(2))
-        ax.set(title=f"topic {k}", xlabel="probability")
+        ax.set_title(names[k] if names else f"topic {k}", parse_math=False)
+        ax.set_xlabel("probability")
         ax.invert_yaxis()
     return figure
 
@@ -52,7 +61,9 @@ def ellipse(
     ax.plot(*mean, "+", color=color, markersize=12, markeredgewidth=2)
 
 
-def label_points(ax: Axes, points: np.ndarray, labels: Sequence[str]) -> None:
+def label_points(
+    ax: Axes, points: np.ndarray, labels: Sequence[str], centred: bool = False
+) -> None:
     """Write each label beside its point, unless it would cover other text."""
     ax.figure.canvas.draw()  # settle the layout, so that sizes are final
     taken = [text.get_window_extent() for text in ax.texts]
@@ -60,6 +71,7 @@ def label_points(ax: Axes, points: np.ndarray, labels: Sequence[str]) -> None:
         text = ax.annotate(
             label, point, (3, 3), textcoords="offset points",
             parse_math=False, in_layout=False,
+            ha="center" if centred else "left",
         )  # fmt: skip
         text.set_path_effects([withStroke(linewidth=3, foreground="white")])
         box = text.get_window_extent()

@@ -1,0 +1,191 @@
+"""Files as people save them give what a clean one gives."""
+
+import bz2
+import gzip
+import json
+import lzma
+
+import openpyxl
+import pandas as pd
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+import topicnb as tn
+
+pytestmark = pytest.mark.filterwarnings("ignore:.*are empty")
+HEADER = ["id", "review", "stars", "year"]
+ROWS = [
+    ["007", 'Très "bon", café;\nthé', 5, 1999],
+    ["008", "", 1, 2001],
+    ["009", "null", 3, 2020],
+]
+CLEAN = (
+    'id,review,stars,year\n007,"Très ""bon"", café;\nthé",5,1999\n'
+    "008,,1,2001\n009,null,3,2020\n"
+)
+
+
+def separated(sep):
+    return pd.DataFrame(ROWS, columns=HEADER).to_csv(sep=sep, index=False)
+
+
+def check(source, **options):
+    with pytest.warns(UserWarning, match="1 of the 3 documents"):
+        corpus = tn.read_corpus(source, "review", "stars", **options)
+    found = corpus.ids, corpus.texts, corpus.labels, corpus.column("year")
+    assert [list(row) for row in zip(*found, strict=True)] == ROWS
+    assert corpus.empty == [1] and corpus.metadata.shape == (3, 1)
+
+
+@pytest.fixture
+def write(tmp_path):
+    def save(content, name="file.csv"):
+        path = tmp_path / name
+        path.parent.mkdir(exist_ok=True)
+        path.write_bytes(content.encode() if type(content) is str else content)
+        return path
+
+    return save
+
+
+SAVED = {
+    "clean": CLEAN,
+    "semicolons": separated(";"),
+    "tabs": separated("\t"),
+    "bars": separated("|"),
+    "byte-order mark": "\ufeff" + CLEAN,
+    "windows": separated(",").replace("1999\n", "1999\r\n"),
+    "title": "Reviews, 2020; all of them\n\n" + CLEAN,
+    "title like a column": "Review;;;\n;;;\n" + separated(";"),
+    "separator line": "sep=;\n" + separated(";"),
+    "blank lines": "\n" + CLEAN.replace("2001\n", "2001\n\n,,,\n") + "\n \n",
+    "names": CLEAN.replace("id,review,stars,year", "ID , Review ,STARS, Year"),
+    "spaces": CLEAN.replace(",5,", ", 5 ,").replace('007,"', '007, "'),
+    "trailing commas": CLEAN.replace("year", "year,").replace("1999", "1999,"),
+    "no last newline": CLEAN.rstrip(),
+}
+
+
+@pytest.mark.parametrize("kind", SAVED)
+def test_csv(write, kind):
+    check(write(SAVED[kind]))
+
+
+@pytest.mark.parametrize("pack", [gzip, bz2, lzma])
+def test_compressed_files(write, pack):
+    suffix = {gzip: "gz", bz2: "bz2", lzma: "xz"}[pack]
+    rows = [json.dumps(dict(zip(HEADER, row, strict=True))) for row in ROWS]
+    lines = "\ufeff" + "\r\n\r\n".join(rows)
+    check(write(pack.compress(lines.encode()), f"a.jsonl.{suffix}"))
+    packed = pack.compress(CLEAN.encode())
+    check(write(packed, f"A.CSV.{suffix}"))
+    with pytest.raises(ValueError, match=f"not a whole {suffix}"):
+        tn.read_corpus(write(packed[:-12], f"cut.csv.{suffix}"), "review")
+
+
+def test_excel_with_a_cover_a_title_and_a_margin(tmp_path):
+    book, path = openpyxl.Workbook(), tmp_path / "a.xlsx"
+    book.active.append(["Read me"])
+    sheet = book.create_sheet("Data")
+    for row in [["Review"], [], [" ID", "Review ", *HEADER[2:]], *ROWS]:
+        sheet.append([None, *row])
+    book.save(path)
+    check(path)
+    book.copy_worksheet(sheet).title = "Again"
+    book.save(path)
+    with pytest.raises(ValueError, match="sheet="):
+        tn.read_corpus(path, "review")
+    check(path, sheet="again")
+
+
+def test_a_dataframe_is_not_changed_and_its_index_gives_the_ids():
+    table = pd.DataFrame(ROWS, columns=HEADER)
+    check(table)
+    check(table.set_index("id"))
+    assert table.equals(pd.DataFrame(ROWS, columns=HEADER))
+    assert tn.read_corpus(table[["review"]][1:], "review").ids == [1, 2]
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16", "utf-16-le"])
+def test_another_encoding_is_named_and_can_be_passed(write, encoding):
+    for content in (CLEAN, "review\nplain")[: 1 + ("16" in encoding)]:
+        with pytest.raises(ValueError, match=r"file\.csv.*encoding="):
+            tn.read_corpus(write(content.encode(encoding)), "review")
+    check(write(CLEAN.encode(encoding)), encoding=encoding)
+
+
+@pytest.mark.parametrize(
+    "content, texts",
+    [
+        ('text\na, b; c\n"a\nb"\n""\nNA', ["a, b; c", "a\nb", "", "NA"]),
+        ('n\ttext\n1\t"Go\n2\tit\n3\tis 5"\n', ['"Go', "it", 'is 5"']),
+        ('n,text\n1,"Go" now\n2,b\n', ['"Go" now', "b"]),
+        ("text,n\n007,1\n1.50\n", ["007", "1.50"]),
+        ("n,text\r1,a\r2,b", ["a", "b"]),
+        ("n,text\n1," + "long " * 100_000, ["long " * 100_000]),
+    ],
+    ids=["one column", "unquoted", "a quote", "short row", "old mac", "long"],
+)  # fmt: skip
+def test_awkward_cells(write, content, texts):
+    assert tn.read_corpus(write(content)).texts == texts
+
+
+@pytest.mark.parametrize(
+    "content, message",
+    [
+        ("n;body\n1;a\n2;b", r"\['n', 'body'\].*text="),
+        ("n,text\n1,a\n2,b, and c\n", "line 3, has 3 cells"),
+        ('n,text\n1,a\n2,"b, c\n3,d\n', "quotation mark after line 2"),
+        ("text,Text \na,b", "2 columns called 'text'"),
+        ("n,text\n", "no documents"),
+        ("", "no column"),
+    ],
+)
+def test_a_fault_is_named(write, content, message):
+    with pytest.raises(ValueError, match=message):
+        tn.read_corpus(write(content))
+
+
+def test_other_kinds_of_file_are_named(write):
+    for name, message in [("a.pdf", "DataFrame"), ("a.xlsx", "damaged")]:
+        with pytest.raises(ValueError, match=message):
+            tn.read_corpus(write("text\na", name))
+
+
+def test_no_column_is_lost_to_a_clash_of_names(write):
+    path = write("text,body,id,x,x\na,b,c,1.50,2.5\n")
+    corpus = tn.read_corpus(path, text="body", label="id")
+    assert (corpus.texts, corpus.labels, corpus.ids) == (["b"], ["c"], [0])
+    table = corpus.original()
+    assert list(table.columns[:5]) == ["text", "body", "id", "x", "x"]
+    assert list(table.iloc[0, :5]) == ["a", "b", "c", "1.50", 2.5]
+
+
+def test_a_document_a_line(write):
+    path = write(
+        '\ufeff"one, 1\r\n\r\nthree\x0cstill\u2028three\r\n\r\n', "a.txt"
+    )
+    expected = ['"one, 1', "", "three\x0cstill\u2028three"]
+    assert tn.read_corpus(path).texts == expected
+
+
+def test_a_folder(write, tmp_path):
+    for name in ["b/10.txt", "b/2.TXT", "a/1.md", "a/.DS_Store", "a/x.pdf"]:
+        write(f"\ufeff{name}\n", name)
+    with pytest.warns(UserWarning, match="1 files.*x.pdf"):
+        corpus = tn.read_corpus(tmp_path)
+    assert corpus.ids == ["a/1.md", "b/2.TXT", "b/10.txt"]
+    assert corpus.texts == [f"{name}\n" for name in corpus.ids]
+    assert corpus.labels == ["a", "b", "b"]
+
+
+@settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(
+    st.lists(st.text('aé,;|\t"\n', max_size=8), min_size=1, max_size=5),
+    st.sampled_from(",;|"),
+)
+def test_whatever_pandas_writes_is_read_back(write, texts, sep):
+    content = pd.DataFrame({"text": texts}).to_csv(sep=sep, index_label="id")
+    corpus = tn.read_corpus(write(content))
+    assert (corpus.texts, corpus.ids) == (texts, list(range(len(texts))))

@@ -1,0 +1,216 @@
+"""`read_corpus`: the user's own documents, from a file, folder or table."""
+
+import bz2
+import gzip
+import json
+import lzma
+import re
+import warnings
+import zlib
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from topicnb.data import cells
+from topicnb.data.corpus import Corpus
+from topicnb.files import FilePath
+
+OPENERS: dict[str, Callable[..., Any]] = {
+    ".gz": gzip.open,
+    ".bz2": bz2.open,
+    ".xz": lzma.open,
+}
+WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
+PLAIN = (".txt", ".text", ".md", "")
+
+
+def read_corpus(
+    source: FilePath | pd.DataFrame,
+    text: str | None = None,
+    label: str | None = None,
+    id: str | None = None,
+    *,
+    encoding: str = "utf-8",
+    sep: str | None = None,
+    sheet: str | None = None,
+) -> Corpus:
+    """Read your documents, in their order, with all their other columns.
+
+    Args:
+        source: A DataFrame; a .csv, .tsv, .jsonl or Excel file; a .txt file
+            with a document a line; or a folder of .txt or .md files. Text
+            files may be compressed, as .gz, .bz2 or .xz.
+        text: The documents' column, if it is not "text". Capitals and stray
+            spaces do not matter. With this, a .txt file is read as a table.
+        label: The column of classes, if there is one that is not "label".
+        id: The column of ids, if it is not "id". Without one, ids are the
+            files' names, a DataFrame's index, or row numbers from 0.
+        encoding: That of a text file, such as "cp1252" or "utf-16".
+        sep: A CSV file's separator. None finds a comma, semicolon, tab or bar.
+        sheet: The name of a workbook's sheet, if several have the column.
+    """
+    if isinstance(source, pd.DataFrame):
+        name, table = "the table", source
+        if any(source.index.names):
+            table = source.reset_index(allow_duplicates=True)
+    else:
+        path = Path(source).expanduser()
+        name, table = path.name, _read(path, text, encoding, sep, sheet)
+    roles = {"text": text, "label": label, "id": id, "split": None}
+    corpus = _with_roles(table, name, roles)
+    if empty := corpus.empty:
+        warnings.warn(
+            f"{len(empty)} of the {len(corpus)} documents of {name} are empty."
+            " They keep their rows, which corpus.empty lists.",
+            stacklevel=2,
+        )
+    return corpus
+
+
+def read_text(path: Path, encoding: str = "utf-8") -> str:
+    """Return a file's text, unpacked, without any byte-order mark."""
+    advice = (
+        f"{path} is not {encoding} text. Pass its encoding, such as encoding="
+        "'cp1252' for Excel's CSV or 'utf-16' for its Unicode text."
+    )
+    opener = OPENERS.get(path.suffix.lower(), open)
+    with opener(path, "rt", encoding=encoding, newline="") as file:
+        try:
+            content = file.read()
+        except UnicodeError as error:
+            raise ValueError(advice) from error
+        except (OSError, EOFError, lzma.LZMAError, zlib.error) as error:
+            raise ValueError(
+                f"{path} is not a whole {path.suffix[1:]} file ({error}). "
+                "Fetch or write it again."
+            ) from error
+    if "\0" in content[:4]:
+        raise ValueError(advice)
+    return content.removeprefix("\ufeff")
+
+
+def json_lines(content: str, path: Path) -> pd.DataFrame:
+    """Parse a JSON object a line."""
+    rows = []
+    for number, line in enumerate(_lines(content), start=1):
+        if not line.strip():
+            continue
+        place = f"{path}, line {number},"
+        try:
+            rows.append(json.loads(line))
+        except json.JSONDecodeError as error:
+            raise ValueError(f"{place} is not JSON: {error.msg}.") from error
+        if not isinstance(rows[-1], dict):
+            raise ValueError(f'{place} should look like {{"text": "..."}}.')
+    if not rows:
+        raise ValueError(f"{path} holds no documents.")
+    # Nullable types, so that a gap does not turn the id 7 into 7.0.
+    return pd.DataFrame(rows, dtype=object).convert_dtypes()
+
+
+def _read(
+    path: Path,
+    text: str | None,
+    encoding: str,
+    sep: str | None,
+    sheet: str | None,
+) -> pd.DataFrame:
+    if not path.exists():
+        raise FileNotFoundError(f"There is no file or folder at {path}.")
+    if path.is_dir():
+        return _folder(path, encoding)
+    kind, column = _kind(path), text or "text"
+    if kind in (".jsonl", ".ndjson", ".json"):
+        return json_lines(read_text(path, encoding), path)
+    if kind in PLAIN and text is None and sep is None:
+        return pd.DataFrame({"text": _lines(read_text(path, encoding))})
+    if kind in WORKBOOKS:
+        table = cells.from_workbook(path, column, sheet)
+    elif kind in (".csv", ".tsv", ".tab", *PLAIN):
+        content = read_text(path, encoding)
+        table = cells.from_delimited(content, column, sep, str(path))
+    else:
+        raise ValueError(
+            f"{path} is a {kind} file. Save it as .csv, .tsv, .xlsx, .jsonl "
+            "or .txt, or read it yourself and pass a DataFrame."
+        )
+    columns = [
+        own if cells.key(name) == cells.key(column) else cells.typed(own)
+        for name, own in table.items()
+    ]
+    return pd.concat(columns, axis=1).set_axis(table.columns, axis=1)
+
+
+def _folder(folder: Path, encoding: str) -> pd.DataFrame:
+    """A document a file, with its subfolder, if any, as its label."""
+    found = (p.relative_to(folder) for p in folder.rglob("*") if p.is_file())
+    files = [p for p in found if not any(x[0] == "." for x in p.parts)]
+    texts = sorted((p for p in files if _kind(p) in PLAIN), key=_naturally)
+    if not texts:
+        raise ValueError(f"{folder} holds no .txt or .md file.")
+    if others := sorted(map(str, {*files} - {*texts})):
+        warnings.warn(
+            f"{len(others)} files of {folder} are not .txt or .md, and are "
+            f"not read, such as {others[:3]}.",
+            stacklevel=4,
+        )
+    table = pd.DataFrame({
+        "id": [p.as_posix() for p in texts],
+        "text": [read_text(folder / p, encoding) for p in texts],
+        "label": [p.parts[0] if len(p.parts) > 1 else None for p in texts],
+    })  # fmt: skip
+    return table.dropna(axis=1, how="all")
+
+
+def _with_roles(
+    table: pd.DataFrame, name: str, asked: dict[str, str | None]
+) -> Corpus:
+    """Rename the columns that have a role, and remember their own names."""
+    given = [str(column).strip() for column in table.columns]
+    roles: dict[str, int] = {}
+    for role, column in asked.items():
+        wanted = cells.key(role if column is None else column)
+        found = [i for i, g in enumerate(given) if cells.key(g) == wanted]
+        if len(found) > 1:
+            raise ValueError(
+                f"{name} has {len(found)} columns called {wanted!r}. Give "
+                "them different names."
+            )
+        if found and found[0] not in roles.values():
+            roles[role] = found[0]
+        elif column is not None or role == "text":
+            raise ValueError(
+                f"{name} has no column {wanted!r} to use as its {role}; it "
+                f"has {given}. Pass {role}= with one of those."
+            )
+    if table.empty:
+        raise ValueError(f"{name} holds no documents.")
+    role_of, own = {i: role for role, i in roles.items()}, {}
+    for i, column in enumerate(given):
+        new = role_of.get(i, column)
+        while i not in role_of and (new in asked or new in own):
+            new += "_"  # the name is taken
+        own[new] = column
+    table = table.set_axis([*own], axis=1)
+    if "id" not in own and table.index.names == [None]:
+        table = table.assign(id=table.index)
+    return Corpus(table, name, own)
+
+
+def _kind(path: Path) -> str:
+    """The file's extension, under that of any compression."""
+    packed = path.suffix.lower() in OPENERS
+    return (path.with_suffix("") if packed else path).suffix.lower()
+
+
+def _lines(content: str) -> list[str]:
+    """Unlike `splitlines`, this leaves a form feed inside its line."""
+    return re.split(r"\r\n?|\n", content.rstrip()) if content.strip() else []
+
+
+def _naturally(path: Path) -> list[Any]:
+    """Sort 2.txt before 10.txt."""
+    parts = re.split(r"([0-9]+)", path.as_posix())
+    return [int(part) if i % 2 else part for i, part in enumerate(parts)]

@@ -1,0 +1,51 @@
+"""Type a sentence, choose a topic, and see the sentence rewritten."""
+
+import html
+from collections.abc import Callable, Sequence
+
+import ipywidgets
+
+from topicnb.display.explorer import Explorer
+
+
+class Playground(Explorer):
+    """A box to type in, with a kernel; sliders over examples, without one.
+
+    Args:
+        rewrite: Takes a text and a topic's number, as `TATGM.transfer` does.
+        topics: A few words for each topic.
+        examples: Sentences to start from.
+    """
+
+    kind = "playground"
+
+    def __init__(
+        self,
+        rewrite: Callable[[str, int], str],
+        topics: Sequence[Sequence[str]],
+        examples: Sequence[str],
+    ) -> None:
+        self.rewrite, self.alt = rewrite, "A sentence, rewritten in any topic"
+        self.topics = [f"{k}: {' '.join(t)}" for k, t in enumerate(topics)]
+        self.sliders = {"sentence": [*examples], "topic": [*self.topics]}
+
+    def widget(self) -> ipywidgets.VBox:
+        """The form for a running kernel."""
+        wide = {"layout": {"width": "95%"}, "continuous_update": False}
+        first = self.sliders["sentence"][0]
+        return self._wire([
+            ipywidgets.Text(first, description="sentence", **wide),
+            ipywidgets.Dropdown(options=self.topics, description="topic"),
+        ])  # fmt: skip
+
+    def _frame(self, values: Sequence[object], visible: bool) -> str:
+        text, topic = map(str, values)
+        try:
+            answer = self.rewrite(text, self.topics.index(topic))
+        except ValueError as error:  # an empty text, say
+            answer = str(error)
+        return (
+            '<blockquote class="frame tex2jax_ignore mathjax_ignore" '
+            f'style="display:{"block" if visible else "none"}">'
+            f"{html.escape(answer)}</blockquote>"
+        )

@@ -1,0 +1,165 @@
+"""Pictures of many documents' mixtures, and of a sweep over K."""
+
+import html
+import warnings
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import matplotlib.pyplot as plt
+import numpy as np
+import pandas as pd
+import seaborn as sns
+from IPython.display import HTML
+from matplotlib import font_manager
+from matplotlib.figure import Figure
+from sklearn.manifold import TSNE
+
+from topicnb.display.style import BLUE, PALETTE
+from topicnb.display.topics import label_points
+
+UNDERLINES = ("solid", "double", "dashed", "dotted")
+
+
+class TextTable(pd.DataFrame):
+    """A DataFrame that a notebook shows with its text readable."""
+
+    def _repr_html_(self) -> str:
+        with pd.option_context(
+            "display.max_colwidth",
+            400,
+            "display.html.use_mathjax",
+            False,
+            "display.max_rows",
+            200,
+            "display.precision",
+            3,
+        ):
+            table = super()._repr_html_() or ""
+        return table.replace("<td>", '<td style="text-align:left">')
+
+
+def plot_sweep(table: pd.DataFrame) -> Figure:
+    """Draw `sweep`'s three scores against K. A band spans the seeds."""
+    figure, axes = plt.subplots(1, 3, figsize=(7.5, 2.9))
+    titles = {
+        "npmi": "NPMI",
+        "diversity": "diversity",
+        "stability": "stability",
+    }
+    for ax, (score, title) in zip(axes, titles.items(), strict=True):
+        sns.lineplot(
+            table, x="n_topics", y=score, hue="model", style="model",
+            markers=True, errorbar=("pi", 100), legend=ax is axes[0], ax=ax,
+        )  # fmt: skip
+        K = table["n_topics"].unique()
+        ax.set(xscale="log", xlabel="number of topics, $K$", ylabel=title)
+        ax.set_xticks(K, K)
+        ax.minorticks_off()
+    handles, names = axes[0].get_legend_handles_labels()
+    axes[0].get_legend().remove()
+    figure.legend(handles, names, loc="outside upper center", ncols=2)
+    return figure
+
+
+def coloured(
+    pieces: Iterable[tuple[str, int]], shares: np.ndarray, names: Sequence[str]
+) -> HTML:
+    """Mark each (text, topic) piece, for the document's four main topics."""
+    main = [k for k in np.argsort(-shares)[:4] if shares[k] >= 0.05]
+
+    def mark(text: str, k: int) -> str:
+        if k not in main:
+            return html.escape(text)
+        colour, line = PALETTE[main.index(k)], UNDERLINES[main.index(k)]
+        return (
+            f'<span title="{html.escape(names[k])}" style="background:{colour}'
+            f'33;border-bottom:3px {line} {colour}">{html.escape(text)}</span>'
+        )
+
+    key = " &ensp; ".join(
+        mark(f"{names[k]}, {shares[k]:.0%}", k) for k in main
+    )
+    body = "".join(mark(*piece) for piece in pieces)
+    return HTML(
+        f'<div class="tex2jax_ignore mathjax_ignore"><p>{key}</p>'
+        f'<p dir="auto" style="white-space:pre-wrap">{body}</p></div>'
+    )
+
+
+def document_map(theta: np.ndarray, names: Sequence[str]) -> Figure:
+    """Place documents so that those with like mixtures are near each other."""
+    if len(theta) < 4:
+        raise ValueError(
+            f"A map needs 4 documents with words; got {len(theta)}."
+        )
+    tsne = TSNE(
+        perplexity=min(40, len(theta) / 3), max_iter=500, random_state=0
+    )
+    points, main = tsne.fit_transform(np.sqrt(theta)), theta.argmax(axis=1)
+    figure, ax = plt.subplots(figsize=(7.5, 6))
+    found = pd.Series(main).value_counts().index  # the largest is named first
+    for k in found:
+        look = {"color": PALETTE[k % len(PALETTE)], "ms": 3, "alpha": 0.5}
+        ax.plot(*points[main == k].T, "os^"[k // len(PALETTE) % 3], **look)
+    ax.set(xticks=[], yticks=[], xlabel="t-SNE 1", ylabel="t-SNE 2")
+    ax.margins(0.2, 0.04)
+    middles = np.array([np.median(points[main == k], axis=0) for k in found])
+    labels = drawable(names)
+    with plt.rc_context({"font.size": 8}):
+        label_points(ax, middles, [labels[k] for k in found], centred=True)
+    return figure
+
+
+def heat_table(shares: pd.DataFrame) -> Figure:
+    """Shade each topic's share, a column a group."""
+    figure, ax = plt.subplots(figsize=(7.5, 1.6 + 0.23 * shares.shape[1]))
+    image = ax.imshow(100 * shares.T, cmap="Blues", aspect="auto", vmin=0)
+    groups = drawable(shares.index.map(str))
+    slant: dict[str, Any] = {
+        "rotation": 40,
+        "ha": "right",
+        "rotation_mode": "anchor",
+    }
+    ax.set_xticks(range(len(groups)), groups, parse_math=False, **slant)
+    topics = drawable(shares.columns)
+    ax.set_yticks(range(len(topics)), topics, parse_math=False)
+    ax.set_xlabel(str(shares.index.name), parse_math=False)
+    figure.colorbar(image, label="share of the group, %")
+    return figure
+
+
+def ridges(shares: pd.DataFrame) -> Figure:
+    """A ridge for each topic through time, with the earliest on top."""
+    when = np.arange(len(shares)) @ shares.to_numpy() / shares.sum().to_numpy()
+    order, tallest = np.argsort(when), shares.max(axis=None)
+    figure, ax = plt.subplots(figsize=(7.5, 1.2 + 0.3 * len(order)))
+    for row, k in enumerate(order):
+        top = 2 * shares.iloc[:, k] / tallest - row
+        ax.fill_between(shares.index, -row, top, color=BLUE, alpha=0.35, lw=0)
+        ax.plot(shares.index, top, color=BLUE, lw=1)
+    labels = np.array(drawable(shares.columns))[order]
+    ax.set_yticks(-np.arange(len(order)), labels, parse_math=False)
+    ax.set_xlabel(str(shares.index.name), parse_math=False)
+    ax.set_title(
+        f"one row's height is a share of {tallest / 2:.0%}", loc="left"
+    )
+    ax.margins(x=0, y=0.01)
+    return figure
+
+
+def drawable(labels: Iterable[str]) -> list[str]:
+    """The labels, cut short; or their numbers, if the font lacks letters."""
+    short = [x if len(x) <= 40 else x[:39] + "…" for x in labels]
+    font = font_manager.get_font(
+        font_manager.findfont(font_manager.FontProperties())
+    )
+    if all(
+        font.get_char_index(ord(c)) for c in "".join("".join(short).split())
+    ):
+        return short
+    warnings.warn(
+        "The plot's font lacks this script, so its labels are numbers. The "
+        "tables have the words; or set matplotlib's rcParams['font.family'].",
+        stacklevel=4,
+    )
+    return list(map(str, range(len(short))))
