@@ -5,29 +5,28 @@ its sides one after the other, on one thread, and replaces its stored result.
 """
 
 import argparse
-import multiprocessing
-import resource
-import sys
+import tempfile
 import time
-import warnings
 from collections.abc import Callable, Iterator
-from concurrent.futures import ProcessPoolExecutor
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import torch
 from scipy import sparse
-from threadpoolctl import threadpool_limits
 
 import topicnb as tn
+from benchmarks.coherence import coherence
+from benchmarks.measuring import Record, in_new_process, one_thread
+from benchmarks.writing import writing
 from tests.plain import PlainBAT
 from topicnb.experiments.runs import Judge, prepare
 from topicnb.experiments.store import RESULTS, hardware, store
 from topicnb.text.vector_files import keyed
 from topicnb.topics.base import TopicModel
 
-Record = dict[str, Any]
 Step = Callable[[], object]
 
 
@@ -158,13 +157,10 @@ def scale() -> Iterator[tuple[str, Record]]:
     """Time and peak memory as the corpus grows, each in a new process."""
     cases = [("BAT", 10_000), ("BAT", 100_000), ("BATPlus", 100_000)]
     for name, n in [*cases, ("GaussianBAT", 100_000)]:
-        context = multiprocessing.get_context("spawn")
-        with ProcessPoolExecutor(1, context) as pool:
-            yield f"{name}-{n}", pool.submit(_scale_one, name, n).result()
+        yield f"{name}-{n}", in_new_process(_scale_one, name, n)
 
 
 def _scale_one(name: str, n: int, V: int = 15_000) -> Record:
-    _one_thread()
     model = getattr(tn, name)(
         n_iterations=40, vocabulary=tn.Vocabulary(V, max_share=1),
         random_state=0, device="cpu", progress=False,
@@ -177,29 +173,52 @@ def _scale_one(name: str, n: int, V: int = 15_000) -> Record:
     model.fit(
         texts, callback=lambda _: times.append(time.perf_counter()), every=10
     )
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
     return {
         "model": name,
         "n_documents": n,
         "V": len(model.vocabulary_.words),
         "ms": round(100 * float(np.median(np.diff(times[1:]))), 1),
-        "peak_gb": round(peak / (1e9 if sys.platform == "darwin" else 1e6), 2),
     }
 
 
-def _one_thread() -> None:
-    torch.set_num_threads(1)
-    threadpool_limits(1)
-    warnings.simplefilter("ignore", UserWarning)  # random text has no topics
+def own_corpus() -> Iterator[tuple[str, Record]]:
+    """Reading, counting and `transform`, as a user's file grows tenfold."""
+    for n in (20_000, 200_000):
+        with tempfile.TemporaryDirectory() as folder:
+            path = Path(folder) / "documents.csv"
+            in_new_process(_write_csv, path, n)
+            yield str(n), in_new_process(_own_corpus, path)
+
+
+def _write_csv(path: Path, n: int) -> Record:
+    table = pd.DataFrame({"text": random_documents(n, 15_000), "year": 2000})
+    table.to_csv(path, index_label="id")
+    return {}
+
+
+def _own_corpus(path: Path) -> Record:
+    model = tn.BATPlus(n_iterations=1, device="cpu", progress=False)
+    model.fit(random_documents(1000, 15_000))
+    times = [time.perf_counter()]
+    texts = tn.read_corpus(path).texts
+    times.append(time.perf_counter())
+    tn.Vocabulary().fit_transform(texts)
+    times.append(time.perf_counter())
+    model.transform(texts)
+    seconds = np.diff([*times, time.perf_counter()]).round(1).tolist()
+    steps = dict(zip(["read", "count", "transform"], seconds, strict=True))
+    size = round(path.stat().st_size / 1e6)
+    return {"n_documents": len(texts), "file_mb": size, **steps}
 
 
 def main() -> None:
     """Run the named comparisons, or all of them."""
-    # scale goes first: a new process inherits its parent's peak memory.
-    comparisons = {f.__name__: f for f in (scale, iteration, race)}
+    # These go first: a new process inherits its parent's peak memory.
+    first = (scale, coherence, writing, own_corpus)
+    comparisons = {f.__name__: f for f in (*first, iteration, race)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", nargs="+", choices=list(comparisons))
-    _one_thread()
+    one_thread()
     wanted = parser.parse_args().only or comparisons
     for name in (name for name in comparisons if name in wanted):
         for case, record in comparisons[name]():

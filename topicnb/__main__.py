@@ -8,6 +8,8 @@ from threadpoolctl import threadpool_limits
 
 from topicnb.experiments import grids
 from topicnb.experiments.pretrained import CHECKPOINTS, train_checkpoints
+from topicnb.experiments.reproduce import reproduce
+from topicnb.experiments.sources import REFERENCES
 from topicnb.experiments.store import RESULTS
 
 
@@ -24,6 +26,8 @@ def main(argv: list[str] | None = None) -> None:
     add("--corpus", nargs="+", help="only these corpora")
     add("--n-topics", nargs="+", type=int, help="only these values of K")
     add("--seed", nargs="+", type=int, help="only these seeds")
+    add("--reference", choices=REFERENCES, help="to score coherence on")
+    add("--paper-size", action="store_true", help="TATGM's sizes and corpora")
     add("--jobs", type=int, default=-1, help="runs at once (default: cores)")
     args = parser.parse_args(argv)
 
@@ -34,9 +38,11 @@ def main(argv: list[str] | None = None) -> None:
         with threadpool_limits(1):
             if args.name != "checkpoints":
                 folder = (args.output or RESULTS) / args.name
-                runs = grids.select(args.name, **wanted)
-                n = grids.reproduce(runs, folder, args.jobs)
-            elif any(wanted.values()):
+                runs = grids.select(
+                    args.name, args.reference, args.paper_size, **wanted
+                )
+                n = reproduce(runs, folder, args.jobs)
+            elif args.reference or args.paper_size or any(wanted.values()):
                 command.error("checkpoints cannot be narrowed")
             else:
                 folder = (

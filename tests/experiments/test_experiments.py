@@ -1,5 +1,6 @@
 import json
 import lzma
+import re
 
 import numpy as np
 import pandas as pd
@@ -7,18 +8,28 @@ import pytest
 
 import topicnb as tn
 from topicnb.__main__ import main
-from topicnb.experiments import grids, runs
+from topicnb.experiments import comparison, grids, runs, sources
 from topicnb.experiments.pretrained import RECIPES
+from topicnb.experiments.reproduce import estimate, reproduce
 from topicnb.experiments.store import RESULTS
 from topicnb.experiments.tables import summarize
 from topicnb.topics.models import MODELS
 
 
+@pytest.fixture(autouse=True)
+def forget_other_tests_data():
+    runs.prepare.cache_clear()
+    sources.load_reference.cache_clear()
+
+
+def write(path, table):
+    lines = table.to_json(orient="records", lines=True)
+    path.with_suffix(".jsonl.xz").write_bytes(lzma.compress(lines.encode()))
+
+
 @pytest.fixture
 def toy_grid(data_folder, monkeypatch):
-    table = tn.planted_topics()[0].table
-    lines = table.to_json(orient="records", lines=True)
-    (data_folder / "toy.jsonl.xz").write_bytes(lzma.compress(lines.encode()))
+    write(data_folder / "toy", tn.planted_topics()[0].table)
     grid = [runs.Run("NMF", "toy", seed, n_topics=3) for seed in range(3)]
     monkeypatch.setitem(grids.GRIDS, "toy", lambda: grid)
 
@@ -45,8 +56,57 @@ def test_an_interrupted_run_is_not_stored(toy_grid, tmp_path, monkeypatch):
 
     monkeypatch.setattr(tn.NMF, "_start", start)
     with pytest.raises(KeyboardInterrupt):
-        grids.reproduce(grids.select("toy"), tmp_path / "toy", n_jobs=1)
+        reproduce(grids.select("toy"), tmp_path / "toy", n_jobs=1)
     assert not (tmp_path / "toy").exists()
+
+
+def test_a_run_is_scored_on_the_reference_asked_for(data_folder, tmp_path):
+    corpus, _ = tn.planted_topics(20)
+    write(data_folder / "grolier", corpus.table[["text"]])
+    write(data_folder / "wikitext-103", corpus.table[:40])
+    options = "--corpus grolier --reference wikitext-103 --model NMF"
+    command = f"reproduce topic_models {options} --n-topics 20 --output"
+    main([*command.split(), str(tmp_path)])
+    (run,) = tn.results("topic_models", tmp_path).to_dict("records")
+    assert run["settings"]["vocabulary"]["max_words"] == 15_276
+    assert "roweis" in run["data"] and "Merity" in run["data"]
+    reference = tn.Reference(map(str.split, corpus.texts[:40]))
+    assert run["missing_words"] == reference.missing(run["top_words"]) != []
+    for measure in runs.PAPER_MEASURES:
+        with pytest.warns(UserWarning, match="lacks"):
+            scores = tn.coherence(run["top_words"], reference, measure)
+        assert run[f"topic_{measure}"] == pytest.approx(scores, abs=1e-4)
+        assert run[measure] == pytest.approx(scores.mean())
+
+
+def test_no_model_trains_on_the_reference(data_folder):
+    words = [f"word{i}" for i in range(300)]
+    texts = ["\n" + " \n".join(words), "a short article"]
+    write(data_folder / "wikipedia", pd.DataFrame({"text": texts}))
+    opening, short = sources.load_documents("wikipedia").texts
+    assert (opening.split(), short) == (words[:200], texts[1])
+    assert list(sources.load_reference("wikipedia").ids) == words[200:]
+    with pytest.raises(ValueError, match="train on"):
+        grids.select("topic_models", "wikitext-103")
+
+
+def test_missing_data_stops_a_grid_before_it_starts(data_folder, capsys):
+    write(data_folder / "nyt", tn.planted_topics(20)[0].table)
+    folder = data_folder / "runs"
+    with pytest.raises(SystemExit):
+        main(["reproduce", "topic_models", "--corpus", "nyt", "--output",
+              str(folder)])  # fmt: skip
+    assert sources.SOURCES["wikipedia"] in capsys.readouterr().err
+    assert not folder.exists()
+
+
+def test_the_time_estimate_by_hand(tmp_path):
+    grid = [runs.Run("NMF", "toy", seed) for seed in range(4)]
+    for run, seconds in zip(grid, [60, 120, 300], strict=False):
+        (tmp_path / f"{run.name}.json").write_text(f'{{"seconds": {seconds}}}')
+    assert "8.0 min" in estimate(grid[:3], tmp_path, workers=1)
+    assert "5.0 min" in estimate(grid[:3], tmp_path, workers=2)
+    assert " min" not in estimate(grid, tmp_path, workers=2)
 
 
 def test_a_wrong_name_lists_the_right_ones(capsys):
@@ -64,7 +124,7 @@ def test_validation_documents_come_from_the_training_set(toy_grid):
     assert aside | set(texts) == train and not aside & set(texts)
 
 
-@pytest.mark.parametrize("name", grids.GRIDS)
+@pytest.mark.parametrize("name", sorted({*grids.GRIDS} - {"language_models"}))
 def test_stored_runs_are_complete_and_used_the_present_defaults(name):
     planned = {run.name: run for run in grids.select(name)}
     files = {file.stem: file for file in (RESULTS / name).iterdir()}
@@ -74,7 +134,33 @@ def test_stored_runs_are_complete_and_used_the_present_defaults(name):
             run.n_topics, random_state=run.seed, progress=False, **run.settings
         )
         stored = json.loads(files[stem].read_bytes())
-        assert stored["settings"] == json.loads(json.dumps(model.get_params()))
+        settings = model.get_params() | {"n_iterations": model._planned()}
+        assert stored["settings"] == json.loads(json.dumps(settings))
+
+
+def test_the_comparison_is_whole_and_no_run_collapsed():
+    stored = tn.results("topic_models")
+    assert len(stored) == 10 * (5 * 3 + 2)
+    for run in stored.to_dict("records"):
+        said = " ".join(run["warnings"])
+        assert not re.search(r"repeat each other|Topic \d+ takes", said)
+        twins = re.findall(r"(\d+) topics are nearly identical", said)
+        assert sum(map(int, twins)) <= run["n_topics"] / 10
+        assert run["diversity"] == tn.diversity(run["top_words"])
+        for measure in runs.PAPER_MEASURES:
+            scores = run[f"topic_{measure}"]
+            assert len(scores) == run["n_topics"]
+            assert np.mean(scores) == pytest.approx(run[measure], abs=1e-4)
+
+
+def test_seeds_are_averaged_before_values_of_k():
+    table = pd.DataFrame({
+        "corpus": "c", "model": "m", "n_topics": [2, 2, 4],
+        "topic_npmi": [[0, 2], [2, 4], [4, 4, 8, 12]],
+    })  # fmt: skip
+    means = comparison.by_share(table, ["npmi"]).set_index("percent")["value"]
+    assert means[100] == ((1 + 3) / 2 + 7) / 2
+    assert means[50] == ((2 + 4) / 2 + 10) / 2
 
 
 def test_a_summary_by_hand():

@@ -1,14 +1,14 @@
-"""The runs behind each table, and the loop that performs the missing ones."""
+"""The runs behind each table."""
 
 from collections.abc import Collection, Iterable
-from pathlib import Path
+from dataclasses import replace
+from itertools import product
 from typing import Any
 
-from joblib import Parallel, delayed, parallel_config
-from tqdm import tqdm
-
-from topicnb.experiments.runs import Run, perform
-from topicnb.experiments.store import store
+from topicnb.experiments.runs import Run
+from topicnb.experiments.text_runs import TextRun
+from topicnb.generation.models import LANGUAGE_MODELS
+from topicnb.topics.models import MODELS
 
 GLOVE = {"embeddings": "glove-100"}
 # From random weights, training needs longer and a gentler reconstruction.
@@ -31,6 +31,32 @@ ABLATIONS: dict[str, dict[str, Any]] = {
     "reconstruction and critic": BARE,
 }
 SIMPLE_AND_OURS = ("LDA", "NMF", "BATPlus")
+STORED_CORPORA = ("20newsgroups", "nyt", "wikipedia")  # 2,000 words each
+PAPER_CORPORA = {  # at the sizes of its Table 1; run only when asked for
+    "grolier": {"max_words": 15_276},
+    "nytimes": {"max_words": 12_604, "n_documents": 100_000},
+}
+N_TEXTS = {  # questions are about half as long as the others' sentences
+    "questions": 20_000,
+    "sotu": 16_000,
+    "imdb": 16_000,
+    "20newsgroups": 16_000,
+}
+PAPER_TEXTS = {  # TATGM's Table 1: texts to train on, and their most tokens
+    "apnews": (None, 50),
+    "imdb": (None, 50),
+    "bnc": (None, 50),
+    "yahoo": (100_000, 150),
+    "yelp": (100_000, 150),
+    "20newsgroups": (None, 50),
+}
+SMALL = {  # one size for every language model
+    "max_words": 4000,
+    "n_annealing": 300,
+    "check_every": 125,
+    "free_nats": 2.0,
+}
+TABLE_4 = ("LSTMVAE", "LDA", "DVAE", "TDLM", "TATGM", "TFIDF")
 
 
 def _seeds(n: int, model: str, corpus: str, **more: Any) -> list[Run]:
@@ -69,12 +95,75 @@ def _ablation() -> Iterable[Run]:
             )  # fmt: skip
 
 
-GRIDS = {"clustering": _clustering, "corpora": _corpora, "ablation": _ablation}
+def _topic_models() -> Iterable[Run]:
+    """Tables 1-4 and Figs. 4-5 of the BAT paper."""
+    for corpus in [*STORED_CORPORA, *PAPER_CORPORA]:
+        for K, model in product((20, 30, 50, 75, 100), MODELS):
+            yield from _seeds(
+                3 if (corpus, K) == ("20newsgroups", 20) else 1, model, corpus,
+                n_topics=K, settings=GLOVE if model == "GaussianBAT" else {},
+                reference="wikipedia", **PAPER_CORPORA.get(corpus, {}),
+            )  # fmt: skip
 
 
-def select(name: str, **wanted: Collection[object] | None) -> list[Run]:
+def _writers(
+    corpus: str, settings: dict[str, Any], seed: int = 0, **more: Any
+) -> Iterable[TextRun]:
+    """Every model on one corpus, and TATGM again without its discriminator."""
+    models: Iterable[str] = [*LANGUAGE_MODELS, "LDA", "TFIDF"]
+    for model in TABLE_4 if corpus == "20newsgroups" else models:
+        if model == "TFIDF" and corpus in ("sotu", "apnews", "bnc"):
+            continue  # they have no labels
+        run = TextRun(
+            model, corpus, seed, 50, settings=settings, reference="wikipedia",
+            **more,
+        )  # fmt: skip
+        yield run
+        if model == "TATGM":
+            off = settings | {"discriminator": 0}
+            yield replace(run, variant="no discriminator", settings=off)
+
+
+def _language_models() -> Iterable[Run]:
+    """Tables 1-5 of the TATGM paper, and three seeds of its ablation."""
+    for corpus, n in N_TEXTS.items():
+        four_epochs = SMALL | {"n_iterations": 4 * n // 64}
+        for seed in range(3 if corpus == "questions" else 1):
+            runs = _writers(corpus, four_epochs, seed, n_documents=n)
+            yield from (r for r in runs if not seed or r.model == "TATGM")
+    shorter = {"max_words": 5000, "n_iterations": 1500, "n_annealing": 400}
+    yield TextRun("TATGM", "trivia", 0, n_topics=10, settings=shorter)
+
+
+def _at_paper_size() -> Iterable[Run]:
+    """The same at the paper's sizes, on its corpora, with the plain ELBO."""
+    for corpus, (n, T) in PAPER_TEXTS.items():
+        settings = {"max_length": T, "free_nats": 0}
+        settings |= {"max_words": 20_000} if n else {}
+        yield from _writers(corpus, settings, n_documents=n, paper_size=True)
+
+
+GRIDS = {
+    "clustering": _clustering,
+    "corpora": _corpora,
+    "ablation": _ablation,
+    "topic_models": _topic_models,
+    "language_models": _language_models,
+}
+
+
+def select(
+    name: str,
+    reference: str | None = None,
+    paper_size: bool = False,
+    **wanted: Collection[object] | None,
+) -> list[Run]:
     """Return a grid's runs, narrowed to the wanted values of any field."""
-    runs = list(GRIDS[name]())
+    if paper_size and name != "language_models":
+        raise ValueError("Only language_models has a paper size.")
+    runs = list(_at_paper_size() if paper_size else GRIDS[name]())
+    if not wanted.get("corpus"):
+        runs = [run for run in runs if run.corpus not in PAPER_CORPORA]
     for field, values in wanted.items():
         present = {getattr(run, field) for run in runs}
         if absent := set(values or ()) - present:
@@ -83,19 +172,13 @@ def select(name: str, **wanted: Collection[object] | None) -> list[Run]:
                 f"; choose from {sorted(present)}."
             )
         runs = [r for r in runs if not values or getattr(r, field) in values]
-    return runs
-
-
-def reproduce(runs: list[Run], folder: Path, n_jobs: int = -1) -> int:
-    """Perform the runs not yet in `folder`, and return their number."""
-    todo = [run for run in runs if not (folder / f"{run.name}.json").exists()]
-    # Runs with several threads each would fight over the cores.
-    with parallel_config("loky", inner_max_num_threads=1):
-        done = Parallel(n_jobs, return_as="generator_unordered", batch_size=1)(
-            delayed(_perform_and_store)(run, folder) for run in todo
+    if reference is None or reference == runs[0].reference:
+        return runs
+    if not any(run.reference for run in runs):
+        raise ValueError(f"{name} is scored on held-out documents only.")
+    if any(run.corpus == "wikipedia" for run in runs):
+        raise ValueError(
+            f"{reference} holds text that the wikipedia runs train on. Leave "
+            "them out, as with --corpus 20newsgroups grolier nytimes."
         )
-        return sum(1 for _ in tqdm(done, folder.name, len(todo), unit="run"))
-
-
-def _perform_and_store(run: Run, folder: Path) -> None:
-    store(perform(run), folder / f"{run.name}.json")
+    return [replace(run, reference=reference) for run in runs]

@@ -5,10 +5,17 @@ from collections.abc import Sequence
 import pandas as pd
 
 # Wang et al. 2020, Table 4: accuracy in percent on 20 Newsgroups.
-PAPER_ACCURACY = {"LDA": 35.36, "BAT": 35.66, "GaussianBAT": 41.25}
+PAPER_ACCURACY = {
+    "NVLDA": 33.31,
+    "ProdLDA": 33.82,
+    "LDA": 35.36,
+    "BAT": 35.66,
+    "GaussianBAT": 41.25,
+}
 COLUMNS = {  # field: heading, scale, decimals
     "accuracy": ("accuracy %", 100, 1),
     "purity": ("purity %", 100, 1),
+    "nmi": ("NMI", 1, 3),
     "npmi": ("NPMI", 1, 3),
     "diversity": ("diversity", 1, 2),
     "seconds": ("seconds", 1, 0),
@@ -38,7 +45,7 @@ def summarize(
 def beside_the_paper(
     runs: pd.DataFrame, scores: Sequence[str] = USUAL
 ) -> pd.DataFrame:
-    """Summarise the "clustering" runs, with Table 4 in its own column."""
+    """Summarise runs on 20 Newsgroups, with Table 4 in its own column."""
     own = runs["variant"] == "default"
     names = runs["model"].where(own, runs["model"] + ", " + runs["variant"])
     table = summarize(runs.assign(model=names), "model", scores).sort_index()

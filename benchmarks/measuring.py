@@ -1,0 +1,36 @@
+"""What the benchmarks share: one thread, and a clean reading of memory."""
+
+import multiprocessing
+import resource
+import sys
+import warnings
+from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
+from typing import Any
+
+import torch
+from threadpoolctl import threadpool_limits
+
+Record = dict[str, Any]
+
+
+def one_thread() -> None:
+    """Hold torch and NumPy to one thread."""
+    torch.set_num_threads(1)
+    threadpool_limits(1)
+    warnings.simplefilter("ignore", UserWarning)  # random text has no topics
+
+
+def in_new_process(measure: Callable[..., Record], *arguments: Any) -> Record:
+    """Return `measure`'s record, with the peak memory of its process."""
+    context = multiprocessing.get_context("spawn")
+    with ProcessPoolExecutor(1, context) as pool:
+        return pool.submit(_with_peak, measure, *arguments).result()
+
+
+def _with_peak(measure: Callable[..., Record], *arguments: Any) -> Record:
+    one_thread()
+    record = measure(*arguments)
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    peak_gb = peak / (1e9 if sys.platform == "darwin" else 1e6)
+    return record | {"peak_gb": round(peak_gb, 2)}

@@ -1,0 +1,140 @@
+"""The language models' grid, its tables, and the TATGM checkpoints."""
+
+import json
+import lzma
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import topicnb as tn
+from topicnb.__main__ import main
+from topicnb.data.planted import planted_sentences
+from topicnb.experiments import grids, text_scores, text_tables
+from topicnb.experiments.pretrained import CHECKPOINTS, WRITERS
+from topicnb.experiments.store import RESULTS
+from topicnb.experiments.text_data import cut
+from topicnb.experiments.text_runs import TextRun
+
+
+@pytest.fixture
+def toy(data_folder):
+    """Documents of three numbered sentences on one theme."""
+    cut.cache_clear()
+    table = planted_sentences(3, 1500).table.sort_values("label")
+    table["text"] = [f"N{i} {text}" for i, text in enumerate(table["text"])]
+    documents = table.groupby(np.arange(len(table)) // 3).agg(
+        {"text": " ".join, "label": "first"}
+    )
+    lines = documents.to_json(orient="records", lines=True).encode()
+    (data_folder / "toy.jsonl.xz").write_bytes(lzma.compress(lines))
+
+
+def test_no_document_is_in_two_parts_and_a_context_comes_before(toy):
+    data = cut("toy", 500)
+    numbers = [
+        {int(text.split()[0][1:]) // 3 for text in part.texts} for part in data
+    ]
+    train, validation, test, documents, labelled, unseen = numbers
+    assert len(data.train) == 500 and train == documents
+    assert not (train & validation or (labelled | validation) & unseen)
+    assert test <= unseen and train <= labelled
+    first, second, third = data.train.texts[:3]
+    contexts = list(data.train.metadata["context"][:3])
+    assert contexts == ["", first, f"{first} {second}"]
+
+
+def test_a_grid_of_text_runs_from_the_command_line(toy, tmp_path, monkeypatch):
+    settings = {
+        "embedding_size": 8, "hidden_size": 8, "encoder_size": 8,
+        "n_iterations": 40, "batch_size": 16, "max_length": 20,
+    }  # fmt: skip
+    grid = [
+        TextRun(model, "toy", 0, 3, settings=settings, n_documents=300)
+        for model in ("LSTMLM", "TATGM", "LDA", "TFIDF")
+    ]
+    monkeypatch.setitem(grids.GRIDS, "toy", lambda: grid)
+    main(["reproduce", "toy", "--output", str(tmp_path), "--jobs", "1"])
+    runs = tn.results("toy", tmp_path).set_index("model")
+    assert (runs.loc[["LDA", "TATGM"], "accuracy_topic"] > 0.9).all()
+    assert runs.loc["TFIDF", "accuracy_words"] > 0.9
+    plain = runs.loc["LSTMLM"]
+    assert plain["perplexity"] == plain["weighted_perplexity"]
+    assert plain["perplexity"] < plain["n_words"]
+    assert plain["n_words"] == runs.loc["TATGM", "n_words"]
+
+
+def test_a_documents_code_is_the_mean_of_its_sentences():
+    writer, one, two = tn.pretrained("tatgm-sotu"), "Cut taxes.", "Go to war."
+    table = pd.DataFrame({"text": [one, f"{one} {two}", "", two]})
+    codes = text_scores.document_codes(writer, tn.Corpus(table))["both"]
+    assert codes[1] == pytest.approx((codes[0] + codes[3]) / 2, abs=1e-5)
+    assert codes[0, :20] == pytest.approx(writer.transform([one])[0], abs=1e-5)
+
+
+def test_every_model_gets_the_papers_size_and_its_corpora():
+    runs = grids.select("language_models", "wikitext-103", paper_size=True)
+    assert {run.corpus for run in runs} == set(grids.PAPER_TEXTS)
+    for run in runs:
+        model = run.build()
+        assert (model.hidden_size, model.n_annealing) == (300, 40_000)
+        long = run.corpus in ("yahoo", "yelp")
+        assert model.max_length == (150 if long else 50)
+    stored = {run.name for run in grids.select("language_models")}
+    assert not stored & {run.name for run in runs}
+
+
+def test_the_stored_runs_are_whole_fair_and_used_the_present_defaults():
+    planned = {run.name: run for run in grids.select("language_models")}
+    files = {f.stem: f for f in (RESULTS / "language_models").iterdir()}
+    assert files.keys() == planned.keys()
+    for stem, run in planned.items():
+        if run.model not in ("LDA", "TFIDF"):
+            stored = json.loads(files[stem].read_bytes())
+            settings = json.loads(json.dumps(run.build().get_params()))
+            assert stored["settings"] == settings and stored["comparable"]
+    runs = tn.results("language_models")
+    sizes = runs.groupby("corpus")[["n_words", "n_documents", "n_held_out"]]
+    assert (sizes.nunique() == 1).all(axis=None)
+    for number in range(1, 5):
+        table = getattr(text_tables, f"table_{number}")(runs)
+        assert table["ours"].notna().all(axis=None)
+
+
+def test_a_leaking_run_is_left_out_of_table_2():
+    runs = tn.results("language_models")
+    runs.loc[runs["model"] == "TDLM", "comparable"] = False
+    blank = text_tables.table_2(runs)["ours"].isna().all(axis=1)
+    assert list(blank.index[blank]) == ["TDLM"]
+
+
+@pytest.mark.parametrize("name", WRITERS)
+def test_a_checkpoint_is_its_card_and_steers(name):
+    writer, card = tn.pretrained(name), tn.model_card(name)
+    assert writer.get_params() == WRITERS[name].build().get_params()
+    assert writer.top_words(20) == card["top_words"]
+    topics = writer.top_words(10)
+    samples = [
+        writer.generate(k, 20, random_state=1) for k in range(len(topics))
+    ]
+    hits = np.array([
+        [np.mean([bool({*t.split()} & {*top}) for t in own]) for top in topics]
+        for own in samples
+    ])  # fmt: skip
+    asked = np.eye(len(topics), dtype=bool)
+    assert hits[asked].mean() > max(0.6, 4 * hits[~asked].mean())
+    assert hits[asked].mean() == pytest.approx(card["hit"], abs=0.07)
+    assert len(set(sum(samples, []))) > 0.9 * 20 * len(topics)
+    assert tn.diversity(topics) >= 0.85
+    assert min(card["kl_topic"], card["kl_sequence"]) >= 2
+    assert card["structure"] > card["structure_random"] + 0.05
+
+
+def test_the_sotu_card_has_the_checkpoints_own_perplexity():
+    found = tn.pretrained("tatgm-sotu").perplexity(cut("sotu", 1).test)
+    stated = tn.model_card("tatgm-sotu")["perplexity"]
+    assert found == pytest.approx(stated, rel=1e-3)
+
+
+def test_the_checkpoints_are_small():
+    assert sum(f.stat().st_size for f in CHECKPOINTS.iterdir()) < 25e6

@@ -1,0 +1,68 @@
+"""The cut of a corpus that every language model trains and is scored on."""
+
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from topicnb.data.corpus import Corpus
+from topicnb.experiments.sources import load_with_advice
+
+WHOLE = ("questions", "trivia", "yahoo", "yelp")  # not cut into sentences
+
+
+class Cut(NamedTuple):
+    """Texts to model. No document is in two of the first three parts."""
+
+    train: Corpus
+    validation: Corpus
+    test: Corpus
+    documents: Corpus  # those that `train` was cut from
+    labelled: Corpus  # 2,000 training documents for a classifier
+    unseen: Corpus  # and as many as `test`, to score it on
+
+
+@lru_cache(maxsize=1)
+def cut(name: str, n_train: int | None, paper_size: bool = False) -> Cut:
+    """Take random documents until there are enough texts."""
+    corpus = load_with_advice(name)
+    if name == "trivia":
+        corpus.table["text"] += " = " + corpus.table["answer"].astype(str)
+    train, test = _shuffle(corpus.train), _shuffle(corpus.test)
+    n_validation, n_test = (10_000, 10_000) if paper_size else (500, 2000)
+    n_validation = min(n_validation, len(train) // 10)
+    lengths = (1, 50) if paper_size else (5, 30)
+    validation, used = _texts(train, n_validation, lengths)
+    train = train.take(range(used, len(train)))
+    texts, used = _texts(train, n_train, lengths)
+    return Cut(
+        texts, validation, _texts(test, n_test, lengths)[0],
+        _first(train, used), _first(train, 2000), _first(test, n_test),
+    )  # fmt: skip
+
+
+def _texts(
+    documents: Corpus, n: int | None, lengths: tuple[int, int]
+) -> tuple[Corpus, int]:
+    """The first `n` texts, and the number of documents that they took."""
+    if documents.name in WHOLE:
+        texts = _first(documents, n)
+        return texts, len(texts)
+    rows = Corpus(documents.table.assign(id=range(len(documents))))
+    tables: list[pd.DataFrame] = []
+    for start in range(0, len(rows), 500):
+        some = rows.take(range(start, min(start + 500, len(rows))))
+        tables.append(some.sentences(*lengths).table)
+        if n and sum(map(len, tables)) >= n:
+            break
+    texts = _first(Corpus(pd.concat(tables), documents.name), n)
+    return texts, texts.ids[-1] + 1
+
+
+def _first(corpus: Corpus, n: int | None) -> Corpus:
+    return corpus.take(range(len(corpus))[:n])
+
+
+def _shuffle(corpus: Corpus) -> Corpus:
+    return corpus.take(np.random.default_rng(0).permutation(len(corpus)))

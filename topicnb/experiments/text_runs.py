@@ -1,0 +1,127 @@
+"""One run of a language model, or of a simple baseline on the same text."""
+
+import time
+import warnings
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from sklearn.feature_extraction.text import TfidfVectorizer
+
+from topicnb.experiments import text_scores
+from topicnb.experiments.runs import Run, fit_to_the_end
+from topicnb.experiments.store import hardware
+from topicnb.experiments.text_data import Cut, cut
+from topicnb.generation import reading
+from topicnb.generation.base import LanguageModel
+from topicnb.generation.baselines.lstm_lda import short_text_lda
+from topicnb.generation.models import LANGUAGE_MODELS
+from topicnb.generation.tatgm import TATGM
+from topicnb.generation.topical import Topical
+from topicnb.text.sentences import choose_lexicon, sentence_tokens
+from topicnb.text.vocabulary import Vocabulary
+
+
+@dataclass(frozen=True)
+class TextRun(Run):
+    """A run whose `n_documents` counts sentences, or whole short texts."""
+
+    paper_size: bool = False
+
+    @property
+    def name(self) -> str:
+        """The stem of the result's file."""
+        return super().name + "-paper" * self.paper_size
+
+    def build(self) -> LanguageModel:
+        """The model; for a simple baseline, one that sets its vocabulary."""
+        kind = LANGUAGE_MODELS.get(self.model, TATGM)
+        model = kind.paper_size() if self.paper_size else kind()
+        shared = {"n_topics": self.n_topics, "random_state": self.seed}
+        settings = shared | {"progress": False} | self.settings
+        own = settings.keys() & model.get_params()
+        return model.set_params(**{name: settings[name] for name in own})
+
+    def data(self) -> Cut:
+        """The texts that it trains and is scored on."""
+        return cut(self.corpus, self.n_documents, self.paper_size)
+
+
+def perform_text(
+    run: TextRun, model: LanguageModel | None = None
+) -> dict[str, Any]:
+    """Fit and score, and return the record. Pass `model` to keep it."""
+    data, model = run.data(), model or run.build()
+    if run.model in LANGUAGE_MODELS:
+        training = fit_to_the_end(
+            model, data.train, validation=data.validation
+        )
+        scores = _scores(model, run, data) | training
+    else:
+        scores = _simple(model, run, data)
+    return {
+        **run.identity,
+        "paper_size": run.paper_size,
+        "n_documents": len(data.train),
+        "n_validation": len(data.validation),
+        "n_held_out": len(data.test),
+        **scores,
+        "data": run.sources,
+    }
+
+
+def _scores(model: LanguageModel, run: TextRun, data: Cut) -> dict[str, Any]:
+    checks = model.history_["validation"].dropna()
+    scores: dict[str, Any] = {
+        "n_words": len(model.lexicon_),
+        "n_topic_words": len(model.vocabulary_.words),
+        "mean_length": np.mean([*map(len, model.tokenize(data.train))]),
+        "n_weights": sum(w.numel() for w in model.networks_.parameters()),
+        **model.evaluate(data.test),
+        "weighted_perplexity": model.perplexity(data.test, n_samples=10),
+        "validation": checks.round(4).to_dict(),
+    }
+    if data.labelled.labels is not None:
+        labelled, unseen = (
+            text_scores.document_codes(model, documents)
+            for documents in (data.labelled, data.unseen)
+        )
+        scores |= text_scores.probe_scores(labelled, unseen, data)
+    if isinstance(model, Topical):
+        scores |= text_scores.topic_scores(model, run.reference)
+    if isinstance(model, TATGM):
+        scores |= text_scores.steering_scores(model, data)
+        if run.corpus == "trivia":
+            scores |= text_scores.table_5(model)
+    return scores
+
+
+def _simple(like: LanguageModel, run: TextRun, data: Cut) -> dict[str, Any]:
+    """LDA or TF-IDF on whole documents, with the language models' words."""
+    train = list(map(sentence_tokens, data.train.texts))
+    lexicon = list(choose_lexicon(train, like.max_words, like.min_count).ids)
+    if run.model == "LDA":
+        lexicon = reading.fit_topic_words(
+            Vocabulary(None), lexicon, train
+        ).words
+    known = set(lexicon)
+    documents, labelled, unseen = (
+        [[w for w in sentence_tokens(text) if w in known] for text in c.texts]
+        for c in (data.documents, data.labelled, data.unseen)
+    )
+    if run.model == "LDA":
+        name, model = "topic", short_text_lda(run.n_topics, run.seed)
+        training = fit_to_the_end(model, filter(None, documents))
+        scores = text_scores.topic_scores(model, run.reference) | training
+    else:
+        name, start = "words", time.perf_counter()
+        model = TfidfVectorizer(analyzer=list, sublinear_tf=True).fit(
+            documents
+        )
+        seconds = round(time.perf_counter() - start, 1)
+        scores = {"warnings": [], "seconds": seconds, "hardware": hardware()}
+    if data.labelled.labels is None:
+        return scores
+    with warnings.catch_warnings(action="ignore"):  # of texts with no word
+        codes = [{name: model.transform(d)} for d in (labelled, unseen)]
+    return text_scores.probe_scores(codes[0], codes[1], data) | scores

@@ -1,0 +1,129 @@
+"""The scores of a language model's codes, topics and steering."""
+
+import warnings
+from typing import Any
+
+import numpy as np
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
+
+from topicnb.data.corpus import Corpus
+from topicnb.evaluation import steering
+from topicnb.evaluation.coherence import diversity, lau_npmi
+from topicnb.evaluation.probes import probe_accuracy
+from topicnb.experiments.sources import load_reference
+from topicnb.experiments.text_data import WHOLE, Cut
+from topicnb.generation.base import LanguageModel
+from topicnb.generation.tatgm import TATGM
+from topicnb.text.sentences import split_sentences
+from topicnb.text.tokens import stop_words
+from topicnb.topics.estimator import HasTopics
+from topicnb.topics.nmf import NMF
+
+PAIR = "what is the name of the longest river in europe ? = the volga"
+
+
+def document_codes(
+    model: LanguageModel, documents: Corpus
+) -> dict[str, np.ndarray]:
+    """Each document's codes: the mean of its sentences', and both joined."""
+    whole = documents.name in WHOLE
+    pieces = [
+        [text] if whole else split_sentences(text) or [""]
+        for text in documents.texts
+    ]
+    tokens = model.tokenize([piece for own in pieces for piece in own])
+    sizes = np.array([*map(len, pieces)])
+    codes = {
+        name: np.add.reduceat(z, sizes.cumsum() - sizes) / sizes[:, None]
+        for name, z in model.codes(
+            t[: model.max_length] for t in tokens
+        ).items()
+    }
+    if len(codes) > 1:
+        codes["both"] = np.hstack([*codes.values()])
+    return codes
+
+
+def probe_scores(
+    labelled: dict[str, Any], unseen: dict[str, Any], data: Cut
+) -> dict[str, float]:
+    """Table 4: the classifier's accuracy from each kind of code."""
+    train, test = data.labelled.labels or [], data.unseen.labels or []
+    return {
+        f"accuracy_{name}": probe_accuracy(z, train, unseen[name], test)
+        for name, z in labelled.items()
+    }
+
+
+def topic_scores(model: HasTopics, reference: str | None) -> dict[str, Any]:
+    """Table 3: Lau's NPMI in a reference corpus, and the topics' diversity."""
+    topics = model.top_words(20)
+    scores = {"diversity": diversity(model.top_words(10)), "top_words": topics}
+    if reference is None:
+        return scores
+    counts = load_reference(reference)
+    with warnings.catch_warnings(action="ignore"):  # they are stored instead
+        npmi = lau_npmi(topics, counts)
+    return scores | {
+        "npmi": npmi.mean(),
+        "topic_npmi": npmi.round(4).tolist(),
+        "missing_words": counts.missing(topics),
+        "reference": reference,
+    }
+
+
+def independent_judge(documents: Corpus) -> steering.Judge:
+    """A classifier of the true labels; where there are few, NMF's topics."""
+    if len(set(documents.labels or ())) < 10:
+        judge = NMF(20, random_state=0, progress=False).fit(documents.texts)
+    else:
+        judge = make_pipeline(TfidfVectorizer(), LogisticRegression())
+        judge.fit(documents.texts, documents.labels)
+    return lambda texts: judge.predict(list(map(" ".join, texts)))
+
+
+def steering_scores(model: TATGM, data: Cut) -> dict[str, float]:
+    """Write 100 texts a topic, and rewrite 20, with the default sampling."""
+    topics, training = model.top_words(10), model.tokenize(data.train)
+    K, known = len(topics), set(model.lexicon_.ids)
+    usable = [
+        tokens for tokens in model.tokenize(data.test)
+        if len(tokens) <= model.max_length and known & {*tokens}
+    ]  # fmt: skip
+    inputs = [usable[k::K][:20] for k in range(K)]
+    written, rewritten, control = (
+        [model.tokenize(write(k)) for k in range(K)]
+        for write in (
+            lambda k: model.generate(k, 100, random_state=k),
+            lambda k: model.transfer(inputs[k], k),
+            lambda k: model.generate(
+                k, len(inputs[k]), temperature=0, random_state=k
+            ),
+        )
+    )
+    scores: dict[str, float] = {}
+    with warnings.catch_warnings(action="ignore"):  # of texts with no word
+        judge = independent_judge(data.documents)
+        for prefix, samples in [("", written), ("transfer_", rewritten)]:
+            own = steering.novelty(sum(samples, []), training)
+            hits = steering.topic_hits(samples, topics)
+            own["hit"], own["hit_other"] = steering.asked_and_other(hits)
+            hits = steering.judged_hits(samples, topics, judge)
+            own["judged"], own["judged_other"] = steering.asked_and_other(hits)
+            scores |= {prefix + name: x for name, x in own.items()}
+    for name, after in [
+        ("structure", rewritten),
+        ("structure_random", control),
+    ]:
+        scores[name] = steering.structure_kept(
+            sum(inputs, []), sum(after, []), stop_words()
+        )
+    return scores
+
+
+def table_5(model: TATGM) -> dict[str, Any]:
+    """One question and its answer, moved through every topic."""
+    moved = [model.transfer(PAIR, k) for k in range(len(model.components_))]
+    return {"input": PAIR, "transfers": moved}
