@@ -7,7 +7,7 @@ export PATH := $(BIN):$(PATH)
 # Progress bars have no place on a page.
 book preview notebooks test: export TQDM_DISABLE = 1
 
-.PHONY: book preview test lab notebooks benchmark
+.PHONY: book preview test lab notebooks benchmark student wheel address colab
 
 book: $(READY)  ## Run every chapter afresh, and render _build/html
 	rm -rf _build
@@ -15,8 +15,8 @@ book: $(READY)  ## Run every chapter afresh, and render _build/html
 
 preview: $(READY)  ## Render from the chapters' stored outputs
 	rm -rf _build && mkdir _build
-	sed 's|exclude_patterns: \[\]|exclude_patterns: ["*.ipynb"]|' \
-		_config.yml > _build/preview.yml
+	sed -e 's|exclude_patterns: \[\]|exclude_patterns: ["*.ipynb"]|' \
+		-e 's|book_extras: \.|book_extras: ..|' _config.yml > _build/preview.yml
 	$(BUILD) --config _build/preview.yml
 
 test: preview  ## Lint, type-check, test, run the chapters, check the pages
@@ -33,6 +33,19 @@ notebooks: $(READY)  ## Refresh the chapters' stored outputs
 
 benchmark: $(READY)  ## Measure the figures of the speed page again
 	$(BIN)/python -m benchmarks.speed
+
+student: $(READY)  ## Pack the chapters, less their solutions, in dist/
+	$(BIN)/python -m scripts.student_edition
+
+wheel: $(READY)  ## Build the package, to upload to Colab, in dist/
+	rm -rf build
+	$(BIN)/python -m pip wheel --no-deps --wheel-dir dist .
+
+address: $(READY)  ## With URL=..., set the repository's public address
+	$(BIN)/python -m scripts.set_address "$(URL)"
+
+colab: $(READY)  ## Run every chapter among Colab's package versions
+	$(BIN)/python -m scripts.colab_check
 
 $(READY): requirements.txt pyproject.toml
 	$(PYTHON) -m venv .venv

@@ -16,6 +16,8 @@ sphinx:
     - sphinx.ext.napoleon
     - sphinx.ext.viewcode
     - sphinx-mathjax-offline
+  local_extensions:
+    scripts.book_extras: .
   recursive_update: true
   config:
     autodoc_typehints: none
@@ -23,7 +25,7 @@ sphinx:
     default_role: literal
     html_static_path: [book/_static]
     html_css_files: [book.css]
-    myst_heading_anchors: 2
+    myst_heading_anchors: 3
     nb_ipywidgets_js: {}
     nb_merge_streams: true
     # A page has no kernel, so an explorer shows its HTML form.
@@ -31,3 +33,5 @@ sphinx:
       - [html, application/vnd.jupyter.widget-view+json, null]
     html_theme_options:
       navbar_persistent: []  # or the menu button is dead on phones
+
+# scripts/set_address.py writes everything below.

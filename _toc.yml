@@ -8,13 +8,32 @@ parts:
     chapters:
       - file: notebooks/02_tfidf
       - file: notebooks/03_simplex
+      - file: notebooks/04_lda
+      - file: notebooks/05_judging_topics
   - caption: Adversarial topics
     chapters:
+      - file: notebooks/06_variational
+      - file: notebooks/07_critics_and_atm
       - file: notebooks/08_bat
       - file: notebooks/09_gaussian_bat
+      - file: notebooks/10_comparison
       - file: notebooks/11_beyond_the_paper
+  - caption: Topics that write
+    chapters:
+      - file: notebooks/12_sentence_vaes
+      - file: notebooks/13_tatgm
+      - file: notebooks/14_judging_text
+  - caption: Practice
+    chapters:
+      - file: notebooks/15_your_own_corpus
+  - caption: Teaching
+    chapters:
+      - file: book/running
+      - file: book/teaching
+      - file: book/projects
   - caption: Reference
     chapters:
+      - file: book/glossary
       - file: book/notation
       - file: book/paper_to_code
       - file: book/deviations
@@ -22,3 +41,4 @@ parts:
       - file: book/speed
       - file: book/guide
       - file: book/api
+      - file: book/bibliography

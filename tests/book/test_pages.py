@@ -2,6 +2,7 @@
 
 import pkgutil
 import re
+from functools import cache
 from operator import attrgetter
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
@@ -12,6 +13,7 @@ import yaml
 from bs4 import BeautifulSoup
 
 import topicnb as tn
+from topicnb.experiments import text_tables
 from topicnb.experiments.tables import beside_the_paper
 
 ROOT = Path(__file__).parents[2]
@@ -32,6 +34,11 @@ def page(name):
     return BeautifulSoup(file.read_bytes(), "html.parser")
 
 
+@cache
+def anchors(name):
+    return {tag["id"] for tag in page(name).select("[id]")}
+
+
 def code_cells(path):
     return [c for c in nbformat.read(path, 4).cells if c.cell_type == "code"]
 
@@ -46,6 +53,11 @@ def test_a_page_has_a_title_live_links_and_alt_text(name):
             assert tag.name == "a", f"{url.netloc} would be needed offline"
         elif url.path and url.scheme != "data":
             assert ((HTML / name).parent / unquote(url.path)).exists()
+    for link in soup.select("article a[href*='#']"):
+        url = urlsplit(link["href"])
+        if url.fragment and not url.netloc:
+            target = Path(name).parent / url.path.removesuffix(".html")
+            assert anchors(str(target) if url.path else name) >= {url.fragment}
     for image in soup.select("article img"):
         assert len(image["alt"].split()) >= 5, image["alt"]
     if soup.select("article .math"):
@@ -97,6 +109,9 @@ def test_the_readme_repeats_the_stored_results():
     readme = (ROOT / "README.md").read_text("utf-8").replace("| |", "|  |")
     for row in beside_the_paper(runs, ["accuracy", "npmi"]).itertuples():
         assert " | ".join(map(str, row)) in readme
+    table = text_tables.table_2(tn.results("language_models"))
+    for model in ("LSTMLM", "TDLM", "TGVAE", "TATGM"):
+        assert f"| {model} | {table['ours', 'imdb'][model]:.1f} |" in readme
 
 
 def test_the_api_page_has_every_public_name():
@@ -106,6 +121,8 @@ def test_the_api_page_has_every_public_name():
 
 def test_the_paper_to_code_map_names_real_code():
     text = (ROOT / "book" / "paper_to_code.md").read_text("utf-8")
-    names = re.findall(r"`((?:topics|text|BAT)\.[\w.]+)`", text)
+    names = re.findall(
+        r"`((?:topics|text|generation|evaluation|BAT|TATGM)\.[\w.]+)`", text
+    )
     assert len(names) > 10
     assert all(callable(pkgutil.resolve_name(f"topicnb.{n}")) for n in names)

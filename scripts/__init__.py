@@ -1,0 +1,1 @@
+"""Tools that build, pack and check the book."""

@@ -1,0 +1,65 @@
+"""A deck for each chapter, from its equations, questions and figures."""
+
+import html
+import re
+from collections.abc import Iterator
+
+import nbformat
+from markdown_it import MarkdownIt
+from mdit_py_plugins.dollarmath import dollarmath_plugin
+
+QUESTION = re.compile(r"(?:^|(?<=[.?] ))[A-Z](?:(?![.?] ).)*\?(?= |$)", re.M)
+PAGE = """<!doctype html>
+<html lang="en"><meta charset="utf-8"><title>{title}</title>
+<meta name="viewport" content="width=device-width">
+<link rel="stylesheet" href="../_static/slides.css">
+<script defer src="../_static/mathjax/tex-chtml.js"></script>
+<body>{slides}</body></html>
+"""
+
+
+def deck(notebook: nbformat.NotebookNode) -> str:
+    """One page that scrolls a slide at a time."""
+    title = notebook.cells[0].source.splitlines()[0].removeprefix("# ")
+    slides = "\n".join(f"<section>{s}</section>" for s in _slides(notebook))
+    return PAGE.format(title=html.escape(title), slides=slides)
+
+
+def _slides(notebook: nbformat.NotebookNode) -> Iterator[str]:
+    opening = notebook.cells[0].source
+    question = re.findall(r"\*\*([^*]*\?)\*\*", opening)[:1]
+    aims = re.findall(r"^- .*", opening, re.M)
+    yield _render("\n\n".join([opening.splitlines()[0], *question, *aims]))
+    heading, asked = "", []
+    for cell in notebook.cells[1:]:
+        if cell.cell_type == "markdown":
+            for block in cell.source.split("\n\n"):
+                if block == "## Exercises":
+                    return
+                asked = QUESTION.findall(block)
+                if block.startswith("##"):
+                    heading = "## " + block.lstrip("# ")
+                elif block.startswith(("$$", "|")) or heading == "## Summary":
+                    yield _render(f"{heading}\n\n{block}")
+        for output in cell.get("outputs", []):
+            if shown := _picture(cell, output.get("data", {})):
+                if asked:  # on a slide of its own, so that the room can guess
+                    yield _render(f"{heading}\n\n{' '.join(asked)}")
+                    asked = []
+                yield _render(heading) + shown
+
+
+def _picture(cell: nbformat.NotebookNode, data: dict[str, str]) -> str:
+    if "image/png" not in data:
+        return data.get("text/html", "")  # a table, or sliders
+    alt = html.escape(cell.metadata.mystnb.image.alt)
+    return f'<img alt="{alt}" src="data:image/png;base64,{data["image/png"]}">'
+
+
+def _render(markdown: str) -> str:
+    def for_mathjax(tex: str, options: dict[str, bool]) -> str:
+        start, end = "[]" if options["display_mode"] else "()"
+        return f"\\{start}{html.escape(tex)}\\{end}"
+
+    parser = MarkdownIt().use(dollarmath_plugin, renderer=for_mathjax)
+    return parser.enable("table").render(markdown)

@@ -1,0 +1,168 @@
+"""The exercises, the student edition, the slides and the address."""
+
+import re
+import shutil
+import subprocess
+import sys
+import zipfile
+
+import nbformat
+import numpy as np
+import pytest
+import torch
+import yaml
+from bs4 import BeautifulSoup
+
+import topicnb as tn
+from scripts import slides, student_edition
+from scripts.chapters import ROOT, chapters
+from scripts.set_address import set_address
+from topicnb.display.exercises import EXERCISES
+
+CHAPTERS = {path.stem: notebook for path, notebook in chapters().items()}
+TEACHING = list(CHAPTERS)[1:]  # the tour has no exercises
+SLIPS = {  # a change to the solution, and what the check should say of it
+    "weigh": ("counts * idf", "counts", "IDF is missing"),
+    "dirichlet_draws": ("gamma(alpha", "gamma(1", "alpha were 1"),
+    "gibbs_step": (" / (n_k + V * beta)", "", "topic's size"),
+    "umass_of": ("/ len(has[j])", "/ len(has[i])", "ranked higher"),
+    "kl_cost": ("np.log(s**2)", "np.log(s)", "log of the variance"),
+    "critic_loss": ("-gap", "gap", "wrong sign"),
+    "read_topics": ("torch.eye(K)", "torch.ones(K, K) / K", "pure mixtures"),
+    "gaussian_topic": ("x @ P", "x @ np.linalg.inv(P)", "already the inverse"),
+    "table_cell": ('.groupby("n_topics")', "", "three times"),
+    "angle_loss": ("1 - dot**2 / (", "1 - dot / np.sqrt(", "Square"),
+    "perplexity_of": (
+        "losses.sum() / lengths.sum())", "losses / lengths).mean()", "Add up",
+    ),
+    "soft_word": ("((log_pi + g) / tau)", "(log_pi + g) / tau", "cancels"),
+    "weighted_loss": ("return least -", "return losses.mean()  #", "ELBO"),
+    "word_shares": ("n_words @", "theta.mean(axis=0)  #", "Weigh each"),
+}  # fmt: skip
+
+
+def prose(notebook):
+    cells = [c.source for c in notebook.cells if c.cell_type == "markdown"]
+    return "\n\n".join(cells)
+
+
+def code(notebook):
+    return [c.source for c in notebook.cells if c.cell_type == "code"]
+
+
+def solution(name):
+    everything = "\n".join(map(prose, CHAPTERS.values()))
+    (found,) = re.findall(
+        rf"```python\n(def {name}\(.*?)```", everything, re.S
+    )
+    return found
+
+
+@pytest.fixture
+def verdict(capsys):
+    def run(name, source):
+        scope = {"np": np, "torch": torch}
+        exec(source, scope)
+        tn.check(scope[name])
+        return capsys.readouterr().out.strip()
+
+    return run
+
+
+@pytest.mark.parametrize("chapter", TEACHING)
+def test_a_chapter_has_three_kinds_of_exercise(chapter):
+    text = prose(CHAPTERS[chapter]).partition("## Exercises")[2]
+    _, *exercises = re.split(r"\*\*\d\. ", text)
+    kinds = {exercise.partition(".")[0] for exercise in exercises}
+    assert kinds == {"Derive", "Code", "Explore"}
+    for exercise in exercises:
+        parts = re.findall("<summary>(.*?)</summary>", exercise)
+        assert parts == ["Hint", "Solution"]
+    (name,) = re.findall(r"tn\.check\((\w+)\)", code(CHAPTERS[chapter])[-1])
+    assert name in EXERCISES and solution(name) in text
+
+
+@pytest.mark.parametrize("name", EXERCISES)
+def test_the_solution_passes_and_a_typical_slip_is_named(verdict, name):
+    right, (old, new, advice) = solution(name), SLIPS[name]
+    assert verdict(name, right) == "Correct."
+    assert advice in verdict(name, right.replace(old, new))
+
+
+@pytest.mark.parametrize(
+    "name, old, new, advice",
+    [
+        ("kl_cost", "return", "", "Not written yet"),
+        ("kl_cost", "axis=1", "", r"shape \(\).*\(2,\)"),
+        ("kl_cost", "return ", "return -", "sign"),
+        ("kl_cost", " / 2", "", "by hand it is"),
+        ("gibbs_step", " / odds.sum()", "", "add up to 1"),
+        ("weigh", "np.where(totals > 0, totals, 1)", "totals", "NaN"),
+    ],
+)
+def test_a_fault_of_shape_sum_or_sign_is_named(
+    verdict, name, old, new, advice
+):
+    assert re.search(advice, verdict(name, solution(name).replace(old, new)))
+
+
+def test_the_student_edition_has_all_the_code_and_no_solution():
+    path = ROOT / "_build" / "html" / "course" / "student-edition.zip"
+    with zipfile.ZipFile(path) as archive:
+        for stem, full in CHAPTERS.items():
+            own = nbformat.reads(archive.read(f"{stem}.ipynb").decode(), 4)
+            assert code(own) == code(full)  # so it runs as the chapter does
+            text, whole = prose(own), prose(full)
+            assert "Solution" not in text
+            assert text.count("Hint") == whole.count("Hint")
+            for answer in student_edition.SOLUTION.findall(whole):
+                assert max(answer.splitlines(), key=len) not in text
+
+
+@pytest.mark.parametrize("stem", TEACHING)
+def test_a_deck_has_the_chapters_figures_and_no_exercise(stem):
+    page = BeautifulSoup(slides.deck(CHAPTERS[stem]), "html.parser")
+    cells = CHAPTERS[stem].cells
+    figures = {
+        c.metadata.mystnb.image.alt for c in cells if "mystnb" in c.metadata
+    }
+    assert figures <= {image["alt"] for image in page.select("img")}
+    assert page.select("section")[-1].h2.text == "Summary"
+    assert "Hint" not in page.text
+
+
+def test_the_address_is_set_everywhere_and_taken_out_again(tmp_path):
+    shutil.copytree(ROOT / "notebooks", tmp_path / "notebooks")
+    config = shutil.copy(ROOT / "_config.yml", tmp_path / "_config.yml")
+    for given, address in [
+        ("https://github.com/o/n.git", "https://github.com/o/n"),
+        ("", ""),
+    ]:
+        set_address(given, root=tmp_path)
+        settings = yaml.safe_load(config.read_text())
+        assert settings.get("repository", {"url": ""})["url"] == address
+        assert ("launch_buttons" in settings) == bool(address)
+        for notebook in chapters(tmp_path).values():
+            assert f'URL = "{address}"' in code(notebook)[0]
+    with pytest.raises(ValueError, match="OWNER"):
+        set_address("github.com/o", root=tmp_path)
+
+
+@pytest.mark.parametrize("missing", [False, True])
+def test_the_set_up_cell_installs_only_what_is_missing(
+    missing, tmp_path, monkeypatch
+):
+    calls, cell = [], code(CHAPTERS["01_tour"])[0]
+    cell = re.sub(r'URL = ".*"', 'URL = ""', cell).replace(
+        "tn.use_style()", ""
+    )
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(subprocess, "check_call", calls.append)
+    if missing:
+        monkeypatch.setattr("importlib.util.find_spec", lambda name: None)
+        with pytest.raises(SystemExit, match="Upload"):
+            exec(cell, {})
+    (tmp_path / "topicnb-0.1.0-py3-none-any.whl").touch()
+    exec(cell, {})
+    wanted = [(sys.executable, "topicnb-0.1.0-py3-none-any.whl")] * missing
+    assert [(call[0], call[-1]) for call in calls] == wanted
