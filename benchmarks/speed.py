@@ -22,7 +22,8 @@ from benchmarks.coherence import coherence
 from benchmarks.measuring import Record, in_new_process, one_thread
 from benchmarks.writing import writing
 from tests.plain import PlainBAT
-from topicnb.experiments.runs import Judge, prepare
+from topicnb.experiments.judging import Judge
+from topicnb.experiments.runs import prepare
 from topicnb.experiments.store import RESULTS, hardware, store
 from topicnb.text.vector_files import keyed
 from topicnb.topics.base import TopicModel

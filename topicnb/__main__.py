@@ -45,9 +45,7 @@ def main(argv: list[str] | None = None) -> None:
             elif args.reference or args.paper_size or any(wanted.values()):
                 command.error("checkpoints cannot be narrowed")
             else:
-                folder = (
-                    args.output / args.name if args.output else CHECKPOINTS
-                )
+                folder = (args.output or CHECKPOINTS.parent) / args.name
                 n = train_checkpoints(folder)
     except (OSError, ValueError) as error:
         parser.exit(1, f"error: {error}\n")

@@ -111,11 +111,8 @@ class Report:
     def highlight(self, id: Any = None, *, row: int | None = None) -> HTML:
         """Colour a document's words by topic. Give its id, or its row."""
         if row is None:
-            rows = [
-                i
-                for i, own in enumerate(self.corpus.ids)
-                if str(own) == str(id)
-            ]
+            ids = map(str, self.corpus.ids)
+            rows = [i for i, own in enumerate(ids) if own == str(id)]
             if len(rows) != 1:
                 raise ValueError(
                     f"{len(rows)} documents have the id {id!r}; ids look like "
@@ -127,9 +124,8 @@ class Report:
 
     def shares(self, by: str) -> pd.DataFrame:
         """Each topic's mean share in each group of a column."""
-        return self._mean(
-            self.corpus.column(by).astype(object).fillna("(none)")
-        )
+        groups = self.corpus.column(by).astype(object)
+        return self._mean(groups.fillna("(none)"))
 
     def timeline(
         self, by: str, step: float | str | None = None
@@ -174,9 +170,8 @@ class Report:
 
     def export_topics(self, path: FilePath) -> None:
         """Write `topics`, with 20 words each, as .csv or .xlsx."""
-        write_tables(
-            {"topics": self.topics(20).reset_index(names="topic")}, path
-        )
+        topics = self.topics(20).reset_index(names="topic")
+        write_tables({"topics": topics}, path)
 
     def _names(self) -> list[str]:
         if self.model.components_ is not self._phi:

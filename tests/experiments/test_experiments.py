@@ -9,6 +9,7 @@ import pytest
 import topicnb as tn
 from topicnb.__main__ import main
 from topicnb.experiments import comparison, grids, runs, sources
+from topicnb.experiments.judging import PAPER_MEASURES
 from topicnb.experiments.pretrained import RECIPES
 from topicnb.experiments.reproduce import estimate, reproduce
 from topicnb.experiments.store import RESULTS
@@ -72,7 +73,7 @@ def test_a_run_is_scored_on_the_reference_asked_for(data_folder, tmp_path):
     assert "roweis" in run["data"] and "Merity" in run["data"]
     reference = tn.Reference(map(str.split, corpus.texts[:40]))
     assert run["missing_words"] == reference.missing(run["top_words"]) != []
-    for measure in runs.PAPER_MEASURES:
+    for measure in PAPER_MEASURES:
         with pytest.warns(UserWarning, match="lacks"):
             scores = tn.coherence(run["top_words"], reference, measure)
         assert run[f"topic_{measure}"] == pytest.approx(scores, abs=1e-4)
@@ -147,7 +148,7 @@ def test_the_comparison_is_whole_and_no_run_collapsed():
         twins = re.findall(r"(\d+) topics are nearly identical", said)
         assert sum(map(int, twins)) <= run["n_topics"] / 10
         assert run["diversity"] == tn.diversity(run["top_words"])
-        for measure in runs.PAPER_MEASURES:
+        for measure in PAPER_MEASURES:
             scores = run[f"topic_{measure}"]
             assert len(scores) == run["n_topics"]
             assert np.mean(scores) == pytest.approx(run[measure], abs=1e-4)

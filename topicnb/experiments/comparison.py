@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import pandas as pd
 
 from topicnb.evaluation.coherence import mean_of_best
-from topicnb.experiments.runs import PAPER_MEASURES
+from topicnb.experiments.judging import PAPER_MEASURES
 
 STANDS_FOR = {"nyt": "nytimes", "wikipedia": "grolier"}
 PAPER_SIZES = {  # Table 1: training documents, test documents, words

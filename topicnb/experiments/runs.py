@@ -9,20 +9,13 @@ from typing import Any
 
 import numpy as np
 
-from topicnb.data.corpus import Corpus
-from topicnb.evaluation.clustering import clustering_accuracy, nmi, purity
-from topicnb.evaluation.coherence import coherence, diversity
-from topicnb.evaluation.reference import Reference
+from topicnb.experiments.judging import Judge, score_on
 from topicnb.experiments.sources import load_documents, load_reference, source
 from topicnb.experiments.store import hardware
-from topicnb.text.tokens import tokenize
 from topicnb.text.vocabulary import Vocabulary
-from topicnb.topics.base import TopicModel
 from topicnb.topics.diagnostics import InterruptedWarning
 from topicnb.topics.models import MODELS
 from topicnb.topics.neural import choose_device
-
-PAPER_MEASURES = ("c_p", "c_a", "npmi", "uci")
 
 
 @dataclass(frozen=True)
@@ -62,53 +55,6 @@ class Run:
         return " Reference: ".join(map(source, names))
 
 
-class Judge:
-    """Scores models on one set of held-out documents."""
-
-    def __init__(self, corpus: Corpus) -> None:
-        self.labels = corpus.labels
-        self.tokens = list(map(tokenize, corpus.texts))
-        self.reference = Reference(self.tokens)
-
-    def __call__(
-        self, topics: list[list[str]], clusters: np.ndarray | None
-    ) -> dict[str, Any]:
-        with warnings.catch_warnings():  # missing words are stored instead
-            warnings.simplefilter("ignore")
-            npmi = coherence(topics, self.reference, window="document")
-        scores = {
-            "npmi": npmi.mean(),
-            "diversity": diversity(topics),
-            "topic_npmi": npmi.round(4).tolist(),
-            "missing_words": self.reference.missing(topics),
-        }
-        if self.labels is not None and clusters is not None:
-            # A document with no usable word still counts, in topic 0.
-            pair = self.labels, np.maximum(clusters, 0)
-            scores["accuracy"] = clustering_accuracy(*pair)
-            scores |= {"purity": purity(*pair), "nmi": nmi(*pair)}
-        return scores
-
-    def score(self, model: TopicModel) -> dict[str, Any]:
-        """Judge a model's top ten words and its clusters."""
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")
-            clusters = model.predict(self.tokens) if model.infers else None
-        return self(model.top_words(10), clusters)
-
-
-def score_on(reference: Reference, topics: list[list[str]]) -> dict[str, Any]:
-    """The BAT paper's four measures: each one's mean, and each topic's."""
-    scores: dict[str, Any] = {"missing_words": reference.missing(topics)}
-    with warnings.catch_warnings():  # missing words are stored instead
-        warnings.simplefilter("ignore")
-        for measure in PAPER_MEASURES:
-            values = coherence(topics, reference, measure)
-            scores[measure] = values.mean()
-            scores[f"topic_{measure}"] = values.round(4).tolist()
-    return scores
-
-
 @lru_cache(maxsize=1)
 def prepare(
     name: str, n_documents: int | None = None, scored_on: str = "test"
@@ -132,15 +78,14 @@ def fit_to_the_end(model: Any, texts: Any, **options: Any) -> dict[str, Any]:
     if any(warning.category is InterruptedWarning for warning in caught):
         raise KeyboardInterrupt  # so that nothing unfinished is stored
     settings = model.get_params(deep=False)
+    device = choose_device(settings.get("device", "cpu"))
     if model.vocabulary:
         settings["vocabulary"] = model.vocabulary.get_params()
     return {
         "settings": settings,
         "warnings": [str(warning.message) for warning in caught],
         "seconds": round(time.perf_counter() - start, 1),
-        "hardware": hardware(
-            str(choose_device(settings.get("device", "cpu")))
-        ),
+        "hardware": hardware(str(device)),
     }
 
 

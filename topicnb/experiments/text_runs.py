@@ -12,10 +12,10 @@ from topicnb.experiments import text_scores
 from topicnb.experiments.runs import Run, fit_to_the_end
 from topicnb.experiments.store import hardware
 from topicnb.experiments.text_data import Cut, cut
-from topicnb.generation import reading
 from topicnb.generation.base import LanguageModel
 from topicnb.generation.baselines.lstm_lda import short_text_lda
 from topicnb.generation.models import LANGUAGE_MODELS
+from topicnb.generation.reading import fit_topic_words
 from topicnb.generation.tatgm import TATGM
 from topicnb.generation.topical import Topical
 from topicnb.text.sentences import choose_lexicon, sentence_tokens
@@ -101,9 +101,7 @@ def _simple(like: LanguageModel, run: TextRun, data: Cut) -> dict[str, Any]:
     train = list(map(sentence_tokens, data.train.texts))
     lexicon = list(choose_lexicon(train, like.max_words, like.min_count).ids)
     if run.model == "LDA":
-        lexicon = reading.fit_topic_words(
-            Vocabulary(None), lexicon, train
-        ).words
+        lexicon = fit_topic_words(Vocabulary(None), lexicon, train).words
     known = set(lexicon)
     documents, labelled, unseen = (
         [[w for w in sentence_tokens(text) if w in known] for text in c.texts]
@@ -115,9 +113,8 @@ def _simple(like: LanguageModel, run: TextRun, data: Cut) -> dict[str, Any]:
         scores = text_scores.topic_scores(model, run.reference) | training
     else:
         name, start = "words", time.perf_counter()
-        model = TfidfVectorizer(analyzer=list, sublinear_tf=True).fit(
-            documents
-        )
+        model = TfidfVectorizer(analyzer=list, sublinear_tf=True)
+        model.fit(documents)
         seconds = round(time.perf_counter() - start, 1)
         scores = {"warnings": [], "seconds": seconds, "hardware": hardware()}
     if data.labelled.labels is None:

@@ -35,11 +35,10 @@ def document_codes(
     ]
     tokens = model.tokenize([piece for own in pieces for piece in own])
     sizes = np.array([*map(len, pieces)])
+    each = model.codes(t[: model.max_length] for t in tokens)
     codes = {
         name: np.add.reduceat(z, sizes.cumsum() - sizes) / sizes[:, None]
-        for name, z in model.codes(
-            t[: model.max_length] for t in tokens
-        ).items()
+        for name, z in each.items()
     }
     if len(codes) > 1:
         codes["both"] = np.hstack([*codes.values()])
@@ -113,10 +112,8 @@ def steering_scores(model: TATGM, data: Cut) -> dict[str, float]:
             hits = steering.judged_hits(samples, topics, judge)
             own["judged"], own["judged_other"] = steering.asked_and_other(hits)
             scores |= {prefix + name: x for name, x in own.items()}
-    for name, after in [
-        ("structure", rewritten),
-        ("structure_random", control),
-    ]:
+    after_each = {"structure": rewritten, "structure_random": control}
+    for name, after in after_each.items():
         scores[name] = steering.structure_kept(
             sum(inputs, []), sum(after, []), stop_words()
         )

@@ -31,14 +31,11 @@ def read(
     texts: Texts, tokenizer: Tokenizer | None, with_context: bool = False
 ) -> list[Text]:
     """Tokenise. Only a Corpus can give a context: its column of that name."""
+    cut = tokenizer or sentence_tokens
 
     def split(documents: Iterable[Document]) -> list[list[str]]:
-        return [
-            list(
-                (tokenizer or sentence_tokens)(d) if isinstance(d, str) else d
-            )
-            for d in as_documents(documents)
-        ]
+        checked = as_documents(documents)
+        return [list(cut(d) if isinstance(d, str) else d) for d in checked]
 
     if not isinstance(texts, Corpus):
         return [Text(tokens, []) for tokens in split(texts)]

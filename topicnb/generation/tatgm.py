@@ -35,7 +35,7 @@ class TATGM(Writer, Topical):
         taus: The Gumbel-softmax's first and last temperature.
         n_soft: Texts written for the discriminator in each iteration.
 
-    The other arguments are those of `LanguageModel` and `Autoencoder`.
+    The other arguments are those of `Settings` and `Autoencoder`.
     """
 
     topic_hidden_size: int = 200  # paper, Sec. 4.1
@@ -81,13 +81,11 @@ class TATGM(Writer, Topical):
         One string gives a string, and a list of texts gives a list. The
         other arguments are those of `generate`.
         """
-        z_s = self._to_rewrite([text] if isinstance(text, str) else text)[
-            "sequence"
-        ]
+        texts = [text] if isinstance(text, str) else text
+        z_s = self._to_rewrite(texts)["sequence"]
+        z_t = self._asked(topic, len(z_s))
         rng = np.random.default_rng(random_state)
-        new = self._write(
-            [self._asked(topic, len(z_s)), z_s], temperature, rng
-        )
+        new = self._write([z_t, z_s], temperature, rng)
         return new[0] if isinstance(text, str) else new
 
     def _mixtures(self, p: Tensor) -> Tensor:

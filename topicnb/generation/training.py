@@ -48,9 +48,8 @@ class Trainer:
         for rows in islice(batches, self.done, self.n_iterations):
             if self.stale >= self.patience:
                 return
-            with seeded(
-                np.random.default_rng([self.seed, 1, self.done]), device
-            ):
+            rng = np.random.default_rng([self.seed, 1, self.done])
+            with seeded(rng, device):
                 losses = self.step(pad([sentences[i] for i in rows], device))
             self.done += 1
             last = self.done == self.n_iterations

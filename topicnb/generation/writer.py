@@ -47,10 +47,8 @@ class Writer(Autoencoder):
 
     def _to_rewrite(self, texts: Iterable[Document]) -> dict[str, Tensor]:
         """The codes of texts to rewrite, which must be fit for it."""
-        tokens, most = (
-            self.tokenize(texts),
-            self._fitted_settings["max_length"],
-        )
+        tokens = self.tokenize(texts)
+        most = self._fitted_settings["max_length"]
         for row, words in enumerate(tokens):
             name = f"Text {row}" if len(tokens) > 1 else "The text"
             if not words:

@@ -25,9 +25,8 @@ def joiner(
     phrases: Iterable[str], stop_words: Collection[str]
 ) -> FrozenPhrases:
     """`joiner[tokens]` is those tokens, with each phrase as one."""
-    frozen = Phrases(
-        threshold=0.5, connector_words=_connectors(stop_words)
-    ).freeze()
+    connectors = _connectors(stop_words)
+    frozen = Phrases(threshold=0.5, connector_words=connectors).freeze()
     frozen.phrasegrams = dict.fromkeys(phrases, 1.0)
     return frozen
 

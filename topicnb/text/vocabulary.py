@@ -107,9 +107,8 @@ class Vocabulary(TransformerMixin, BaseEstimator):
 
     def tokenize(self, documents: Iterable[Document]) -> Iterator[list[str]]:
         """Yield each document's tokens, stop words and rare words too."""
-        join = (
-            joiner(self.phrases_, self._stop_list()) if self.phrases_ else None
-        )
+        phrases = self.phrases_
+        join = joiner(phrases, self._stop_list()) if phrases else None
         for document in as_documents(documents):
             words = self._split(document)
             words = join[words] if join else words

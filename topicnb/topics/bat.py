@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import KW_ONLY, dataclass
 
 import numpy as np
 import torch
@@ -25,6 +26,7 @@ from topicnb.topics.neural import (
 from topicnb.topics.training import Networks, Sampler, algorithm_1
 
 
+@dataclass(eq=False, repr=False)
 class BAT(NeuralTopicModel):
     """The Bidirectional Adversarial Topic model.
 
@@ -50,40 +52,21 @@ class BAT(NeuralTopicModel):
         networks_: The `encoder`, `generator` and `critic`, on the CPU.
     """
 
-    networks_: Networks
-
-    def __init__(
-        self,
-        n_topics: int = 20,
-        *,
-        alpha: float | None = None,  # ours: the paper gives no value
-        hidden_size: int = 100,  # ours
-        leak: float = 0.01,  # ours
-        n_iterations: int | None = None,  # ours
-        n_critic: int = 5,  # paper, Sec. 3.3, as are the next four
-        batch_size: int = 64,
-        clip: float = 0.01,
-        learning_rate: float = 1e-4,
-        betas: tuple[float, float] = (0.5, 0.999),
-        vocabulary: Vocabulary | None = None,
-        random_state: int | None = None,
-        device: str = "auto",
-        progress: bool = True,
-    ) -> None:
-        self.n_topics = n_topics
-        self.alpha = alpha
-        self.hidden_size = hidden_size
-        self.leak = leak
-        self.n_iterations = n_iterations
-        self.n_critic = n_critic
-        self.batch_size = batch_size
-        self.clip = clip
-        self.learning_rate = learning_rate
-        self.betas = betas
-        self.vocabulary = vocabulary
-        self.random_state = random_state
-        self.device = device
-        self.progress = progress
+    n_topics: int = 20
+    _: KW_ONLY
+    alpha: float | None = None  # ours: the paper gives no value
+    hidden_size: int = 100  # ours
+    leak: float = 0.01  # ours
+    n_iterations: int | None = None  # ours
+    n_critic: int = 5  # paper, Sec. 3.3, as are the next four
+    batch_size: int = 64
+    clip: float = 0.01
+    learning_rate: float = 1e-4
+    betas: tuple[float, float] = (0.5, 0.999)
+    vocabulary: Vocabulary | None = None
+    random_state: int | None = None
+    device: str = "auto"
+    progress: bool = True
 
     def _planned(self) -> int:
         if self.n_iterations is None:  # more topics take longer to part
@@ -101,7 +84,7 @@ class BAT(NeuralTopicModel):
     ) -> Iterator[Losses]:
         device = choose_device(self.device)
         vectors = self._word_vectors(documents, rng)
-        self.networks_ = self._build(vectors, rng).to(device)  # line 1
+        self.networks_: Networks = self._build(vectors, rng).to(device)
         alpha = np.full(self.n_topics, self.alpha or 1 / self.n_topics)
         sample = Sampler(Documents(d, device), alpha, self.batch_size, rng)
         return self._train(d, sample)

@@ -1,6 +1,7 @@
 """BATPlus: our own extension of BAT, which is in neither paper."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 
 import numpy as np
 import torch
@@ -13,7 +14,6 @@ from torch.optim.lr_scheduler import LambdaLR
 from topicnb.checks import check_count, check_number
 from topicnb.text.tokens import Document
 from topicnb.text.vectors import Embeddings
-from topicnb.text.vocabulary import Vocabulary
 from topicnb.topics.batches import Bags, Documents
 from topicnb.topics.estimator import Losses
 from topicnb.topics.gaussian_bat import WordVectorBAT
@@ -37,6 +37,7 @@ from topicnb.topics.training import (
 ENOUGH_ENTRIES = 2_000_000
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class BATPlus(WordVectorBAT):
     """Our recommended model: BAT, with a better start and two more terms.
 
@@ -59,54 +60,17 @@ class BATPlus(WordVectorBAT):
     The other arguments are those of `BAT`.
     """
 
-    def __init__(
-        self,
-        n_topics: int = 20,
-        *,
-        embeddings: Embeddings = None,
-        rank: int | None = None,
-        reconstruction: float = 0.1,
-        word_dropout: float = 0.4,
-        coherence: float = 1.5e-3,
-        n_warmup: int = 150,
-        alpha: float | None = 0.02,
-        hidden_size: int = 100,
-        leak: float = 0.01,
-        n_iterations: int = 500,
-        n_critic: int = 2,
-        batch_size: int = 64,
-        clip: float = 0.01,
-        learning_rate: float = 1e-3,
-        critic_learning_rate: float = 5e-4,
-        betas: tuple[float, float] = (0.5, 0.999),
-        vocabulary: Vocabulary | None = None,
-        random_state: int | None = None,
-        device: str = "auto",
-        progress: bool = True,
-    ) -> None:
-        super().__init__(
-            n_topics,
-            alpha=alpha,
-            hidden_size=hidden_size,
-            leak=leak,
-            n_iterations=n_iterations,
-            n_critic=n_critic,
-            batch_size=batch_size,
-            clip=clip,
-            learning_rate=learning_rate,
-            betas=betas,
-            vocabulary=vocabulary,
-            random_state=random_state,
-            device=device,
-            progress=progress,
-        )
-        self.embeddings = embeddings
-        self.rank = rank
-        self.reconstruction = reconstruction
-        self.word_dropout = word_dropout
-        self.coherence = coherence
-        self.n_warmup = n_warmup
-        self.critic_learning_rate = critic_learning_rate
+    embeddings: Embeddings = None
+    rank: int | None = None
+    reconstruction: float = 0.1
+    word_dropout: float = 0.4
+    coherence: float = 1.5e-3
+    n_warmup: int = 150
+    alpha: float | None = 0.02
+    n_iterations: int = 500
+    n_critic: int = 2
+    learning_rate: float = 1e-3
+    critic_learning_rate: float = 5e-4
 
     def _train(
         self, d: sparse.csr_matrix, sample: Sampler

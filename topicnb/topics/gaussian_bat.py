@@ -1,5 +1,7 @@
 """Gaussian-BAT (Wang et al. 2020) as an estimator: BAT, with another G."""
 
+from dataclasses import dataclass
+
 import numpy as np
 import torch
 from gensim.models import KeyedVectors
@@ -8,7 +10,6 @@ from topicnb.checks import check_count, check_number
 from topicnb.text.tokens import Document
 from topicnb.text.vector_files import keyed
 from topicnb.text.vectors import Embeddings, check_embeddings, embed
-from topicnb.text.vocabulary import Vocabulary
 from topicnb.topics.bat import BAT
 from topicnb.topics.gaussian import GaussianGenerator
 from topicnb.topics.networks import Generator
@@ -77,6 +78,7 @@ class WordVectorBAT(BAT):
         check_embeddings(self.embeddings)
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class GaussianBAT(WordVectorBAT):
     """BAT with each topic a Gaussian among word vectors.
 
@@ -94,48 +96,13 @@ class GaussianBAT(WordVectorBAT):
     The other arguments are those of `BAT`.
     """
 
-    def __init__(
-        self,
-        n_topics: int = 20,
-        *,
-        embeddings: Embeddings = None,
-        rank: int | None = None,
-        mean_learning_rate: float = 1e-3,  # ours: the paper has 1e-4
-        precision_learning_rate: float = 3e-4,  # ours, likewise
-        alpha: float | None = 0.1,  # ours: the paper gives no value
-        hidden_size: int = 200,  # ours
-        leak: float = 0.01,  # ours
-        n_iterations: int = 3000,  # ours
-        n_critic: int = 5,  # paper, Sec. 3.3, as are the next four
-        batch_size: int = 64,
-        clip: float = 0.01,
-        learning_rate: float = 1e-4,
-        betas: tuple[float, float] = (0.5, 0.999),
-        vocabulary: Vocabulary | None = None,
-        random_state: int | None = None,
-        device: str = "auto",
-        progress: bool = True,
-    ) -> None:
-        super().__init__(
-            n_topics,
-            alpha=alpha,
-            hidden_size=hidden_size,
-            leak=leak,
-            n_iterations=n_iterations,
-            n_critic=n_critic,
-            batch_size=batch_size,
-            clip=clip,
-            learning_rate=learning_rate,
-            betas=betas,
-            vocabulary=vocabulary,
-            random_state=random_state,
-            device=device,
-            progress=progress,
-        )
-        self.embeddings = embeddings
-        self.rank = rank
-        self.mean_learning_rate = mean_learning_rate
-        self.precision_learning_rate = precision_learning_rate
+    embeddings: Embeddings = None
+    rank: int | None = None
+    mean_learning_rate: float = 1e-3  # ours: the paper has 1e-4
+    precision_learning_rate: float = 3e-4  # ours, likewise
+    alpha: float | None = 0.1  # ours: the paper gives no value
+    hidden_size: int = 200  # ours
+    n_iterations: int = 3000  # ours
 
     def _rate(self, parameter: str) -> float:
         if parameter == "generator.mu":

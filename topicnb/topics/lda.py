@@ -1,6 +1,7 @@
 """Latent Dirichlet allocation, by collapsed Gibbs sampling."""
 
 from collections.abc import Iterator
+from dataclasses import KW_ONLY, dataclass
 
 import numpy as np
 import tomotopy
@@ -31,6 +32,7 @@ def fold_in(
     return theta
 
 
+@dataclass(eq=False, repr=False)
 class LDA(TopicModel):
     """LDA through tomotopy, with the priors of Griffiths and Steyvers 2004.
 
@@ -44,24 +46,14 @@ class LDA(TopicModel):
         progress: Whether to show a progress bar.
     """
 
-    def __init__(
-        self,
-        n_topics: int = 20,
-        *,
-        alpha: float | None = None,
-        beta: float = 0.1,
-        n_iterations: int = 500,  # ours
-        vocabulary: Vocabulary | None = None,
-        random_state: int | None = None,
-        progress: bool = True,
-    ) -> None:
-        self.n_topics = n_topics
-        self.alpha = alpha
-        self.beta = beta
-        self.n_iterations = n_iterations
-        self.vocabulary = vocabulary
-        self.random_state = random_state
-        self.progress = progress
+    n_topics: int = 20
+    _: KW_ONLY
+    alpha: float | None = None
+    beta: float = 0.1
+    n_iterations: int = 500  # ours
+    vocabulary: Vocabulary | None = None
+    random_state: int | None = None
+    progress: bool = True
 
     def _check_settings(self) -> None:
         super()._check_settings()

@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Iterator
+from dataclasses import KW_ONLY, dataclass
 
 import numpy as np
 from scipy import sparse
@@ -17,6 +18,7 @@ from topicnb.topics.base import TopicModel
 from topicnb.topics.estimator import Losses
 
 
+@dataclass(eq=False, repr=False)
 class NMF(TopicModel):
     """scikit-learn's NMF, on TF-IDF rows of unit length.
 
@@ -31,20 +33,12 @@ class NMF(TopicModel):
         H_: The topics at the scale of the factorisation, (K, V).
     """
 
-    def __init__(
-        self,
-        n_topics: int = 20,
-        *,
-        n_iterations: int = 200,  # scikit-learn's default
-        vocabulary: Vocabulary | None = None,
-        random_state: int | None = None,
-        progress: bool = True,
-    ) -> None:
-        self.n_topics = n_topics
-        self.n_iterations = n_iterations
-        self.vocabulary = vocabulary
-        self.random_state = random_state
-        self.progress = progress
+    n_topics: int = 20
+    _: KW_ONLY
+    n_iterations: int = 200  # scikit-learn's default
+    vocabulary: Vocabulary | None = None
+    random_state: int | None = None
+    progress: bool = True
 
     def _weigh(self, counts: sparse.csr_matrix) -> sparse.csr_matrix:
         return normalize(tfidf(counts, self.vocabulary_.idf_))

@@ -52,11 +52,10 @@ class DVAENetwork(SentenceVAE):
             dirichlet(self.posterior(torch.cat([h, z], dim=1)))
             for z in (z_s.z, z_s.mean)
         )
-        t = (
-            q.rsample()
-            if self.training
-            else draw_from_noise(q, noise["topic"])
-        )
+        if self.training:
+            t = q.rsample()
+        else:
+            t = draw_from_noise(q, noise["topic"])
         log_ratio = q.log_prob(t) - p.log_prob(t)
         topic = Code(t, central.mean.log(), kl_divergence(q, p), log_ratio)
         return {"topic": topic, "sequence": z_s}
