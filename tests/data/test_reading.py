@@ -84,6 +84,23 @@ def test_compressed_files(write, pack):
         tn.read_corpus(write(packed[:-12], f"cut.csv.{suffix}"), "review")
 
 
+@pytest.mark.parametrize("indent", [None, 2])
+def test_a_json_array(write, indent):
+    rows = [dict(zip(HEADER, row, strict=True)) for row in ROWS]
+    whole = json.dumps(rows, indent=indent)
+    check(write(whole.encode(), "a.json"))
+    for content, cause in [(whole[:-1], "not JSON"), ("[1]", "look like")]:
+        with pytest.raises(ValueError, match=cause):
+            tn.read_corpus(write(content.encode(), "b.json"), "review")
+
+
+def test_cutting_into_sentences_keeps_a_column_called_context():
+    table = pd.DataFrame({"text": ["Go on. Stop."], "context": ["mine"]})
+    cut = tn.read_corpus(table).sentences(1).original()
+    assert list(cut["context_"]) == ["mine", "mine"]
+    assert list(cut["context"]) == ["", "Go on."]
+
+
 def test_excel_with_a_cover_a_title_and_a_margin(tmp_path):
     book, path = openpyxl.Workbook(), tmp_path / "a.xlsx"
     book.active.append(["Read me"])

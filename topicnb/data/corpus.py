@@ -95,9 +95,8 @@ class Corpus:
 
     def take(self, rows: Iterable[int]) -> Self:
         """Return the documents at these positions, as a new corpus."""
-        return type(self)(
-            self.table.iloc[list(rows)], self.name, self.headings
-        )
+        kept = self.table.iloc[list(rows)]
+        return type(self)(kept, self.name, self.headings)
 
     def sample(self, n: int, random_state: int = 0) -> Self:
         """Return `n` documents drawn at random, in their present order."""
@@ -109,22 +108,21 @@ class Corpus:
 
         Each keeps its document's id, label and other facts. They also keep
         its split, so that no document is on both sides. A new column,
-        "context", holds up to three sentences that came before it.
+        "context", holds up to three sentences that came before it. Your
+        own column of that name becomes "context_".
         """
         texts = self.table["text"].map(split_sentences)
-        contexts = texts.map(
-            lambda own: [
-                " ".join(own[max(0, i - 3) : i]) for i in range(len(own))
-            ]
-        )
-        table = self.table.assign(
-            text=texts, context=contexts, split=self._splits()
+        spare = "context"
+        while spare in self.table:
+            spare += "_"
+        table = self.table.rename(columns={"context": spare}).assign(
+            text=texts, context=texts.map(_contexts), split=self._splits()
         )
         table = table.explode(["text", "context"]).dropna(subset="text")
         n = table["text"].map(lambda text: len(sentence_tokens(text)))
-        return type(self)(
-            table[n.between(shortest, longest)], self.name, self.headings
-        )
+        headings = {c: h for c, h in self.headings.items() if c != "context"}
+        kept = table[n.between(shortest, longest)]
+        return type(self)(kept, self.name, headings)
 
     def _splits(self) -> np.ndarray:
         """Use the corpus's own split, or else hold out a fixed tenth."""
@@ -149,3 +147,9 @@ class Corpus:
     def __repr__(self) -> str:
         empty = f", {n:,} empty" if (n := len(self.empty)) else ""
         return f"Corpus({self.name!r}, {len(self):,} documents{empty})"
+
+
+def _contexts(sentences: list[str]) -> list[str]:
+    """For each sentence, the three before it."""
+    ends = range(len(sentences))
+    return [" ".join(sentences[max(0, end - 3) : end]) for end in ends]

@@ -13,9 +13,8 @@ from topicnb.data.reading import json_lines, read_text
 from topicnb.files import data_folder
 
 SUFFIX = ".jsonl.xz"
-READERS: dict[
-    str, Callable[[], pd.DataFrame]
-] = {  # corpora that are read in their makers' own formats
+# These corpora are read in their makers' own formats.
+READERS: dict[str, Callable[[], pd.DataFrame]] = {
     "grolier": bags.grolier,
     "nytimes": bags.nytimes,
     "wikitext-103": wikitext.articles,

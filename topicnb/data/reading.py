@@ -39,9 +39,9 @@ def read_corpus(
     """Read your documents, in their order, with all their other columns.
 
     Args:
-        source: A DataFrame; a .csv, .tsv, .jsonl or Excel file; a .txt file
-            with a document a line; or a folder of .txt or .md files. Text
-            files may be compressed, as .gz, .bz2 or .xz.
+        source: A DataFrame; a .csv, .tsv, .jsonl, .json or Excel file; a
+            .txt file with a document a line; or a folder of .txt or .md
+            files. Text files may be compressed, as .gz, .bz2 or .xz.
         text: The documents' column, if it is not "text". Capitals and stray
             spaces do not matter. With this, a .txt file is read as a table.
         label: The column of classes, if there is one that is not "label".
@@ -104,6 +104,20 @@ def json_lines(content: str, path: Path) -> pd.DataFrame:
             raise ValueError(f"{place} is not JSON: {error.msg}.") from error
         if not isinstance(rows[-1], dict):
             raise ValueError(f'{place} should look like {{"text": "..."}}.')
+    return _objects(rows, path)
+
+
+def _json_array(content: str, path: Path) -> pd.DataFrame:
+    try:
+        rows = json.loads(content)
+    except json.JSONDecodeError as error:
+        raise ValueError(f"{path} is not JSON: {error}.") from error
+    if not all(isinstance(row, dict) for row in rows):
+        raise ValueError(f'{path} should look like [{{"text": "..."}}].')
+    return _objects(rows, path)
+
+
+def _objects(rows: list[dict[str, Any]], path: Path) -> pd.DataFrame:
     if not rows:
         raise ValueError(f"{path} holds no documents.")
     # Nullable types, so that a gap does not turn the id 7 into 7.0.
@@ -123,7 +137,9 @@ def _read(
         return _folder(path, encoding)
     kind, column = _kind(path), text or "text"
     if kind in (".jsonl", ".ndjson", ".json"):
-        return json_lines(read_text(path, encoding), path)
+        content = read_text(path, encoding)
+        whole = kind == ".json" and content.lstrip().startswith("[")
+        return (_json_array if whole else json_lines)(content, path)
     if kind in PLAIN and text is None and sep is None:
         return pd.DataFrame({"text": _lines(read_text(path, encoding))})
     if kind in WORKBOOKS:
