@@ -101,6 +101,17 @@ def test_the_stored_runs_are_whole_fair_and_used_the_present_defaults():
         assert table["ours"].notna().all(axis=None)
 
 
+def test_table_2_has_the_runs_with_two_free_nats_and_3_and_4_with_eight():
+    runs = tn.results("language_models")
+    nats = runs["settings"].str.get("free_nats").fillna(0)
+    runs = runs.assign(perplexity=nats, npmi=nats, accuracy_both=nats / 100)
+    assert (text_tables.table_2(runs)["ours"] == 2).all(axis=None)
+    table = text_tables.table_3(runs)["ours"].drop(["LDA", "TDLM"])
+    assert (table == 8).all(axis=None)
+    table = text_tables.table_4(runs)["ours"].xs("both", level=1)
+    assert (table.round() == 8).all(axis=None)
+
+
 def test_a_leaking_run_is_left_out_of_table_2():
     runs = tn.results("language_models")
     runs.loc[runs["model"] == "TDLM", "comparable"] = False

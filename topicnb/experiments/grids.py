@@ -56,7 +56,9 @@ SMALL = {  # one size for every language model
     "check_every": 125,
     "free_nats": 2.0,
 }
+TABLE_3 = ("LDA", "TDLM", "TopicRNN", "TGVAE", "TATGM")
 TABLE_4 = ("LSTMVAE", "LDA", "DVAE", "TDLM", "TATGM", "TFIDF")
+ROOMY = "8 free nats"  # Tables 3 and 4 judge codes, so give them more room
 
 
 def _seeds(n: int, model: str, corpus: str, **more: Any) -> list[Run]:
@@ -124,13 +126,25 @@ def _writers(
             yield replace(run, variant="no discriminator", settings=off)
 
 
+def _with_more_nats(run: TextRun) -> Iterable[TextRun]:
+    """The run again, if it has a code that Table 3 or 4 judges."""
+    in_3 = run.model in TABLE_3 and run.corpus != "20newsgroups"
+    in_4 = run.model in TABLE_4 and run.corpus != "sotu"
+    if (in_3 or in_4) and run.model not in ("LDA", "TDLM", "TFIDF"):
+        variant = f"{run.variant}, {ROOMY}".removeprefix("default, ")
+        settings = run.settings | {"free_nats": 8.0}
+        yield replace(run, variant=variant, settings=settings)
+
+
 def _language_models() -> Iterable[Run]:
     """Tables 1-5 of the TATGM paper, and three seeds of its ablation."""
     for corpus, n in N_TEXTS.items():
         four_epochs = SMALL | {"n_iterations": 4 * n // 64}
         for seed in range(3 if corpus == "questions" else 1):
             runs = _writers(corpus, four_epochs, seed, n_documents=n)
-            yield from (r for r in runs if not seed or r.model == "TATGM")
+            for run in (r for r in runs if not seed or r.model == "TATGM"):
+                yield run
+                yield from _with_more_nats(run)
     shorter = {"max_words": 5000, "n_iterations": 1500, "n_annealing": 400}
     yield TextRun("TATGM", "trivia", 0, n_topics=10, settings=shorter)
 

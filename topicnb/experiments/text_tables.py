@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+from topicnb.experiments.grids import ROOMY
 from topicnb.generation.models import LANGUAGE_MODELS
 
 NO_D = "TATGM, no discriminator"
@@ -47,13 +48,21 @@ PAPER_ACCURACY = {  # Table 4, by model and code
 ELEVEN = [*list(LANGUAGE_MODELS)[:-1], NO_D, "TATGM"]
 
 
-def by_name(runs: pd.DataFrame, score: str) -> pd.DataFrame:
-    """Seed 0's score: a row a model, and a column a corpus."""
+def by_name(
+    runs: pd.DataFrame, score: str, roomy: bool = False
+) -> pd.DataFrame:
+    """Seed 0's score: a row a model, and a column a corpus.
+
+    With `roomy`, a model's run with eight free nats, if it has one, takes
+    the place of its run with two.
+    """
     own = runs[runs["seed"] == 0]
-    names = own["model"].where(own["variant"] == "default", NO_D)
-    table = own.assign(model=names).pivot(
-        index="model", columns="corpus", values=score
-    )
+    more = own["variant"].str.endswith(ROOMY)
+    own = pd.concat([own[more], own[~more]]) if roomy else own[~more]
+    off = own["variant"].str.startswith("no discriminator")
+    own = own.assign(model=own["model"].mask(off, NO_D))
+    own = own.drop_duplicates(["model", "corpus"])
+    table = own.pivot(index="model", columns="corpus", values=score)
     return table.rename_axis(index=None, columns=None)
 
 
@@ -84,14 +93,17 @@ def table_2(runs: pd.DataFrame) -> pd.DataFrame:
 def table_3(runs: pd.DataFrame) -> pd.DataFrame:
     """Lau's NPMI, at 50 topics."""
     paper = pd.DataFrame(PAPER_NPMI, STANDS_FOR.values()).T
-    ours = by_name(runs, "npmi").reindex(paper.index)
+    ours = by_name(runs, "npmi", roomy=True).reindex(paper.index)
     return _beside(ours, paper, STANDS_FOR)
 
 
 def table_4(runs: pd.DataFrame) -> pd.DataFrame:
     """Accuracy in percent, from 2,000 labels."""
     paper = pd.DataFrame(PAPER_ACCURACY, CLASSIFIED.values()).T
-    rows = [by_name(runs, f"accuracy_{z}").loc[m] for m, z in PAPER_ACCURACY]
+    rows = [
+        by_name(runs, f"accuracy_{code}", roomy=True).loc[model]
+        for model, code in PAPER_ACCURACY
+    ]
     return _beside(100 * pd.DataFrame(rows, paper.index), paper, CLASSIFIED)
 
 
