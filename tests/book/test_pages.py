@@ -83,13 +83,14 @@ def test_a_chapter_shows_all_its_outputs(path):
     explorers = soup.select(".explorer")
     assert len(explorers) == sum("tn.Explorer(" in c.source for c in cells) > 0
     for explorer in explorers:
-        assert len({frame["src"] for frame in explorer.select("img")}) > 1
+        frames = explorer.select("img, .frame")
+        assert len({frame.get("src", frame.text) for frame in frames}) > 1
 
 
 @each_notebook
 def test_stored_listings_are_the_present_source(path):
     lines = {
-        line.strip()
+        line.strip().removesuffix("  # fmt: skip")
         for file in ROOT.glob("topicnb/**/*.py")
         for line in file.read_text("utf-8").splitlines()
     }

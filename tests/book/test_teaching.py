@@ -93,6 +93,7 @@ def test_the_solution_passes_and_a_typical_slip_is_named(verdict, name):
     "name, old, new, advice",
     [
         ("kl_cost", "return", "", "Not written yet"),
+        ("kl_cost", "return ", "return 'KL', ", "a number or an array"),
         ("kl_cost", "axis=1", "", r"shape \(\).*\(2,\)"),
         ("kl_cost", "return ", "return -", "sign"),
         ("kl_cost", " / 2", "", "by hand it is"),
@@ -123,9 +124,8 @@ def test_the_student_edition_has_all_the_code_and_no_solution():
 def test_a_deck_has_the_chapters_figures_and_no_exercise(stem):
     page = BeautifulSoup(slides.deck(CHAPTERS[stem]), "html.parser")
     cells = CHAPTERS[stem].cells
-    figures = {
-        c.metadata.mystnb.image.alt for c in cells if "mystnb" in c.metadata
-    }
+    options = [cell.metadata.get("mystnb", {}) for cell in cells]
+    figures = {own["image"]["alt"] for own in options if "image" in own}
     assert figures <= {image["alt"] for image in page.select("img")}
     assert page.select("section")[-1].h2.text == "Summary"
     assert "Hint" not in page.text

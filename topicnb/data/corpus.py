@@ -109,7 +109,7 @@ class Corpus:
         Each keeps its document's id, label and other facts. They also keep
         its split, so that no document is on both sides. A new column,
         "context", holds up to three sentences that came before it. Your
-        own column of that name becomes "context_".
+        own column of that name becomes `context_`.
         """
         texts = self.table["text"].map(split_sentences)
         spare = "context"

@@ -28,7 +28,10 @@ def verdict(result: Any, exercise: Exercise) -> str:
         return "Not written yet: make the function return its answer."
     if isinstance(result, torch.Tensor):
         result = result.detach().cpu()
-    found, answer = np.asarray(result, float), np.asarray(exercise.answer)
+    try:
+        found, answer = np.asarray(result, float), np.asarray(exercise.answer)
+    except (TypeError, ValueError):
+        return f"It needs a number or an array, and gives {result!r:.60}."
     shape = exercise.shape or answer.shape
     if found.shape != shape:
         wanted = f"the shape {shape}" if shape else "to be one number"

@@ -131,12 +131,7 @@ def language_models() -> Figure:
         "tg": (8.2, 2.1, "TGVAE\ntopics weigh the mixture", BLUE),
         "cnn": (1.2, 0.7, "DCNN-VAE\na decoder of convolutions", BLUE),
         "dvae": (4.7, 1.4, "DVAE\na second, Dirichlet code", BLUE),
-        "off": (
-            4.9,
-            0.7,
-            "TATGM, no discriminator\na second, topic VAE",
-            BLUE,
-        ),
+        "off": (4.9, 0.7, "TATGM, no discriminator\nadds a topic VAE", BLUE),
         "on": (8.6, 0.7, "TATGM\nreads back its own text", BLUE),
     }
     paths = ["lm lda tdlm", "lm rnn", "lm vae hf tg", "vae cnn", "vae dvae"]

@@ -32,7 +32,8 @@ class Explorer:
     static page shows the same sliders over frames drawn in advance.
 
     Args:
-        draw: Takes one value of each slider by name, and returns a figure.
+        draw: Takes one value of each slider by name, and returns a figure,
+            or plain text.
         alt: What the figure shows, for readers who cannot see it.
         sliders: The values of each slider. It starts at the first.
     """
@@ -41,7 +42,7 @@ class Explorer:
 
     def __init__(
         self,
-        draw: Callable[..., Figure],
+        draw: Callable[..., Figure | str],
         alt: str,
         **sliders: Sequence[object],
     ) -> None:
@@ -79,7 +80,8 @@ class Explorer:
         for name, values in self.sliders.items():
             labels = list(map(str, values))
             parts.append(
-                f'<label style="display:block">{html.escape(name)} '
+                '<label style="display:block">'
+                f"<span>{html.escape(name)}</span> "
                 f'<input type="range" min="0" max="{len(labels) - 1}" '
                 'value="0" autocomplete="off" style="vertical-align:middle" '
                 f'data-labels="{html.escape(json.dumps(labels))}"> '
@@ -93,14 +95,19 @@ class Explorer:
     def _frame(self, values: Sequence[object], visible: bool) -> str:
         chosen = dict(zip(self.sliders, values, strict=True))
         figure, image = self.draw(**chosen), io.BytesIO()
+        display = "display:block" if visible else "display:none"
+        if isinstance(figure, str):
+            return (
+                '<blockquote class="frame tex2jax_ignore mathjax_ignore" '
+                f'style="white-space:pre-line;{display}">'
+                f"{html.escape(figure)}</blockquote>"
+            )
         figure.savefig(image, format="webp", pil_kwargs={"quality": 80})
         plt.close(figure)
-        setting = ", ".join(
-            f"{name} {value}" for name, value in chosen.items()
-        )
+        setting = ", ".join(f"{name} {x}" for name, x in chosen.items())
         return (
             f'<img alt="{html.escape(f"{self.alt} ({setting})")}" '
-            f'style="max-width:100%;display:{"block" if visible else "none"}" '
+            f'style="max-width:100%;{display}" '
             'src="data:image/webp;base64,'
             f'{base64.b64encode(image.getvalue()).decode()}">'
         )

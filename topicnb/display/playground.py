@@ -1,6 +1,5 @@
 """Type a sentence, choose a topic, and see the sentence rewritten."""
 
-import html
 from collections.abc import Callable, Sequence
 
 import ipywidgets
@@ -25,9 +24,11 @@ class Playground(Explorer):
         topics: Sequence[Sequence[str]],
         examples: Sequence[str],
     ) -> None:
-        self.rewrite, self.alt = rewrite, "A sentence, rewritten in any topic"
+        self.rewrite = rewrite
         self.topics = [f"{k}: {' '.join(t)}" for k, t in enumerate(topics)]
-        self.sliders = {"sentence": [*examples], "topic": [*self.topics]}
+        alt = "A sentence, rewritten in any topic"
+        sliders = {"sentence": examples, "topic": self.topics}
+        super().__init__(self._answer, alt, **sliders)
 
     def widget(self) -> ipywidgets.VBox:
         """The form for a running kernel."""
@@ -38,14 +39,8 @@ class Playground(Explorer):
             ipywidgets.Dropdown(options=self.topics, description="topic"),
         ])  # fmt: skip
 
-    def _frame(self, values: Sequence[object], visible: bool) -> str:
-        text, topic = map(str, values)
+    def _answer(self, sentence: str, topic: str) -> str:
         try:
-            answer = self.rewrite(text, self.topics.index(topic))
+            return self.rewrite(sentence, self.topics.index(topic))
         except ValueError as error:  # an empty text, say
-            answer = str(error)
-        return (
-            '<blockquote class="frame tex2jax_ignore mathjax_ignore" '
-            f'style="display:{"block" if visible else "none"}">'
-            f"{html.escape(answer)}</blockquote>"
-        )
+            return str(error)

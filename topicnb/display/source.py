@@ -13,5 +13,6 @@ def show(*objects: Callable[..., object]) -> None:
     source = "\n\n".join(
         textwrap.dedent(inspect.getsource(item)) for item in objects
     )
+    source = source.replace("  # fmt: skip", "")  # a note to the formatter
     fence = "```" + max(re.findall("`+", source), key=len, default="")
     display(Markdown(f"{fence}python\n{source}{fence}"))

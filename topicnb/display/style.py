@@ -1,7 +1,8 @@
-"""One look for every figure."""
+"""One look for every figure and table."""
 
 import pandas as pd
 import seaborn as sns
+from pandas.io.formats.style import Styler
 
 # Okabe and Ito's colours, which readers with colour blindness can tell apart.
 BLUE, ORANGE, GREEN, RED = "#0072B2", "#E69F00", "#009E73", "#D55E00"
@@ -36,6 +37,14 @@ def use_style() -> None:
     }
     sns.set_theme("notebook", "ticks", PALETTE, font_scale=0.9, rc=rc)
     pd.set_option("display.max_colwidth", 200, "display.precision", 3)
-    pd.set_option(
-        "display.html.use_mathjax", False
-    )  # "$5 or $6" is no formula
+    pd.set_option("display.html.use_mathjax", False)  # "$5 or $6" is text
+
+
+def score_table(
+    table: pd.DataFrame, decimals: int, best: str | None = None
+) -> Styler:
+    """Round scores, and put each column's "max" or "min" in bold."""
+    look = table.style.format(precision=decimals, na_rep="", thousands=",")
+    if best:
+        getattr(look, f"highlight_{best}")(props="font-weight: bold")
+    return look.set_table_attributes('class="dataframe scores"')

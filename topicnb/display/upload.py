@@ -39,5 +39,5 @@ class Upload:
         view = {"version_major": 2, "model_id": box.model_id}
         return {
             "application/vnd.jupyter.widget-view+json": view,
-            "text/plain": "An upload button appears here under a kernel.",
+            "text/plain": "An upload button appears here in Jupyter or Colab.",
         }

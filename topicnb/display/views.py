@@ -10,14 +10,15 @@ import numpy as np
 import pandas as pd
 import seaborn as sns
 from IPython.display import HTML
-from matplotlib import font_manager
 from matplotlib.figure import Figure
+from matplotlib.font_manager import FontProperties, findfont, get_font
 from sklearn.manifold import TSNE
 
 from topicnb.display.style import BLUE, PALETTE
 from topicnb.display.topics import label_points
 
 UNDERLINES = ("solid", "double", "dashed", "dotted")
+SWEPT = ("NPMI", "diversity", "stability")
 
 
 class TextTable(pd.DataFrame):
@@ -25,15 +26,9 @@ class TextTable(pd.DataFrame):
 
     def _repr_html_(self) -> str:
         with pd.option_context(
-            "display.max_colwidth",
-            400,
-            "display.html.use_mathjax",
-            False,
-            "display.max_rows",
-            200,
-            "display.precision",
-            3,
-        ):
+            "display.max_colwidth", 400, "display.html.use_mathjax", False,
+            "display.max_rows", 200, "display.precision", 3,
+        ):  # fmt: skip
             table = super()._repr_html_() or ""
         return table.replace("<td>", '<td style="text-align:left">')
 
@@ -41,14 +36,9 @@ class TextTable(pd.DataFrame):
 def plot_sweep(table: pd.DataFrame) -> Figure:
     """Draw `sweep`'s three scores against K. A band spans the seeds."""
     figure, axes = plt.subplots(1, 3, figsize=(7.5, 2.9))
-    titles = {
-        "npmi": "NPMI",
-        "diversity": "diversity",
-        "stability": "stability",
-    }
-    for ax, (score, title) in zip(axes, titles.items(), strict=True):
+    for ax, title in zip(axes, SWEPT, strict=True):
         sns.lineplot(
-            table, x="n_topics", y=score, hue="model", style="model",
+            table, x="n_topics", y=title.lower(), hue="model", style="model",
             markers=True, errorbar=("pi", 100), legend=ax is axes[0], ax=ax,
         )  # fmt: skip
         K = table["n_topics"].unique()
@@ -150,12 +140,9 @@ def ridges(shares: pd.DataFrame) -> Figure:
 def drawable(labels: Iterable[str]) -> list[str]:
     """The labels, cut short; or their numbers, if the font lacks letters."""
     short = [x if len(x) <= 40 else x[:39] + "…" for x in labels]
-    font = font_manager.get_font(
-        font_manager.findfont(font_manager.FontProperties())
-    )
-    if all(
-        font.get_char_index(ord(c)) for c in "".join("".join(short).split())
-    ):
+    font = get_font(findfont(FontProperties()))
+    letters = "".join("".join(short).split())
+    if all(font.get_char_index(ord(letter)) for letter in letters):
         return short
     warnings.warn(
         "The plot's font lacks this script, so its labels are numbers. The "
