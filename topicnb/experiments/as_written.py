@@ -46,6 +46,26 @@ LADDERS: dict[str, dict[str, Settings]] = {
         "+ narrower topics": {"sharpness": TATGM.sharpness},
     },
 }
+# What each paper leaves open, and the values that we try in place of ours.
+OPEN_VALUES: dict[str, dict[str, list[Any]]] = {
+    "BAT": {"alpha": [0.02, 0.2], "hidden_size": [200], "leak": [0.2]},
+    "GaussianBAT": {
+        "variance": [0.1, 0.3, 3.0],
+        "alpha": [0.02, 0.2],
+        "hidden_size": [200],
+    },
+    "TATGM": {
+        "n_annealing": [1500],
+        "learning_rate": [2e-3],
+        "embeddings": [None],
+    },
+}
+
+
+def trials(model: str) -> Iterator[tuple[str, Settings]]:
+    """Each trial's name, and the one open value that it changes."""
+    for name, values in OPEN_VALUES[model].items():
+        yield from ((f"{name} = {x}", {name: x}) for x in values)
 
 
 def ladder(model: str) -> Iterator[tuple[str, Settings]]:

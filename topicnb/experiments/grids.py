@@ -6,7 +6,7 @@ from functools import partial
 from itertools import product
 from typing import Any
 
-from topicnb.experiments.as_written import GLOVE, WRITTEN, ladder
+from topicnb.experiments.as_written import GLOVE, WRITTEN, ladder, trials
 from topicnb.experiments.lemmas import LEMMAS
 from topicnb.experiments.runs import Run
 from topicnb.experiments.text_data import POST_LENGTH, READY
@@ -27,7 +27,11 @@ EVERY_WORD = {
 TOPIC_COUNTS = (20, 30, 50, 75, 100)
 COMPARED = [name for name in MODELS if name != "BATPlus"]
 TABLE_2 = (*COMPARED, "RandomTopics")
-MAIN_RIVALS = ("LDA", "BAT", "GaussianBAT")  # the verdicts rest on their gaps
+RIVALS = {  # by K: the verdicts rest on their gaps, so they get five seeds
+    20: ("LDA", "ATM", "BAT", "GaussianBAT", "GSM", "NVLDA"),
+    **dict.fromkeys((30, 50), ("LDA", "ATM", "BAT", "GaussianBAT")),
+    **dict.fromkeys((75, 100), ("LDA", "GaussianBAT")),
+}
 BRIEF = {"n_iterations": 3000}  # the default, which an as-written curve passes
 CLOSE_CONTROLS = {("LogisticNormal", "default"), ("LDA", "learned prior")}
 CONTROLS: list[tuple[str, str, dict[str, Any]]] = [  # model, variant, settings
@@ -180,8 +184,7 @@ def _paper_setting() -> Iterable[Run]:
         reference="wikipedia",
     )  # fmt: skip
     for K, model in product(TOPIC_COUNTS, TABLE_2):
-        n = 3 if K == 20 or K <= 50 and model in MAIN_RIVALS else 1
-        n = 5 if K == 20 and model in ("GSM", "NVLDA", *MAIN_RIVALS) else n
+        n = 5 if model in RIVALS[K] else 3 if K == 20 else 1
         yield from runs(
             n, model, n_topics=K, settings=_as_in_the_paper(model, K)
         )
@@ -196,6 +199,17 @@ def _paper_setting() -> Iterable[Run]:
             yield from runs(
                 3, model, variant=variant, settings=settings | BRIEF
             )
+
+
+def _open_values() -> Iterable[Run]:
+    """The BAT paper's algorithms, with one open value changed at a time."""
+    for model in ("BAT", "GaussianBAT"):
+        for variant, change in [("default", {}), *trials(model)]:
+            yield Run(
+                model, "20newsgroups" + LEMMAS, 0, 20, variant,
+                WRITTEN[model] | {"n_iterations": 5000} | change,
+                scored_on="validation", words=EVERY_WORD, curve=True,
+            )  # fmt: skip
 
 
 def _word_vectors() -> Iterable[Run]:
@@ -269,12 +283,14 @@ def _tatgm_as_written() -> Iterable[Run]:
     for own, seed in product([*tight, alone, unaided, *baselines], range(3)):
         yield replace(own, seed=seed)
     yield from between
-    # Do longer texts keep z_t in use? The discriminator has no say in that.
+    # Does anything open keep z_t in use? The discriminator has no say in that.
+    trial = replace(alone, scored_on="validation", reference=None)
+    for name, change in trials("TATGM"):
+        yield _varied(trial, f"trial: {name}", change)
     posts = OUR_TEXTS["20newsgroups"][1] | {"learning_rate": 3e-3}
     yield replace(
-        _varied(alone, "trial: posts of 100 tokens", posts),
-        corpus="20newsgroups", n_documents=5000, scored_on="validation",
-        reference=None,
+        _varied(trial, "trial: posts of 100 tokens", posts),
+        corpus="20newsgroups", n_documents=5000,
     )  # fmt: skip
 
 
@@ -295,6 +311,7 @@ GRIDS = {
     "vocabulary": _vocabulary,
     "topic_models": _topic_models,
     "paper_setting": _paper_setting,
+    "open_values": _open_values,
     "language_models": _language_models,
     "tatgm_as_written": _tatgm_as_written,
     "word_vectors": _word_vectors,

@@ -96,9 +96,9 @@ class PaperGenerator(Gaussians):
 
     def log_density(self) -> Tensor:
         (mu, P), e = self.moments(), self.e
-        Pe = (e @ P.flatten(0, 1).T).view(len(e), *mu.shape)  # (V, K, E)
         eta = (P @ mu[..., None])[..., 0]  # P mu: (K, E)
-        return eta @ e.T - (Pe @ e[..., None])[..., 0].T / 2
+        ePe = torch.stack([(e @ P_k * e).sum(dim=1) for P_k in P])  # (K, V)
+        return eta @ e.T - ePe / 2
 
 
 class GaussianGenerator(Gaussians):
@@ -255,7 +255,7 @@ class GaussianBAT(GaussianTopics, BAT):
         paper = {
             "whiten": False, "natural": False, "start": "random",
             "mean_learning_rate": rate, "precision_learning_rate": rate,
-            "falling": False,
+            "falling": False, "n_iterations": 30_000,
         }  # fmt: skip
         return super().as_written(n_topics, **paper | changes)
 
