@@ -46,7 +46,8 @@ LADDERS: dict[str, dict[str, Settings]] = {
         "+ narrower topics": {"sharpness": TATGM.sharpness},
     },
 }
-# What each paper leaves open, and the values that we try in place of ours.
+# Values to try in place of ours. The papers leave them open, except TATGM's
+# annealing, which we had to shorten.
 OPEN_VALUES: dict[str, dict[str, list[Any]]] = {
     "BAT": {"alpha": [0.02, 0.2], "hidden_size": [200], "leak": [0.2]},
     "GaussianBAT": {
